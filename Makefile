@@ -1,0 +1,43 @@
+# Each target wraps one line that also works without make; see docs/assignment.md.
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+RUN := $(BIN)/python
+ARGS ?=
+
+.DEFAULT_GOAL := help
+.PHONY: help setup peers run verify-handcalc test lint bench
+
+help: ## List the targets. Pass options with ARGS="..."
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
+
+$(RUN):
+	$(PYTHON) -m venv .venv
+
+.venv/base.done: pyproject.toml | $(RUN)
+	$(RUN) -m pip install --quiet --editable .
+	@touch $@
+
+.venv/%.done: .venv/base.done
+	$(RUN) -m pip install --quiet --editable ".[$*]"
+	@touch $@
+
+setup: .venv/base.done ## Make .venv and install what the program needs
+
+peers: .venv/peers.done ## Also install PyTorch and JAX, for the benchmark and the tests that compare with them
+
+run: setup ## Train 784-30-10 and write PredictDigitY.csv.gz
+	$(RUN) neural_network.py 784 30 10 data/TrainDigitX.csv.gz data/TrainDigitY.csv.gz data/TestDigitX.csv.gz PredictDigitY.csv.gz $(ARGS)
+
+verify-handcalc: setup ## Part (a): the worked example, checked against the engine
+	$(RUN) -m experiments.handcalc $(ARGS)
+
+test: .venv/dev.done ## Run the tests
+	$(RUN) -m pytest -n 2 $(ARGS)
+
+lint: .venv/dev.done ## Run ruff and mypy
+	$(RUN) -m ruff check .
+	$(RUN) -m ruff format --check .
+	$(RUN) -m mypy
+
+bench: peers ## Time the program against NumPy, JAX and PyTorch
+	$(RUN) -m experiments.bench $(ARGS)

@@ -1,0 +1,1 @@
+"""The benchmark: the product and its peers, timed in turns."""

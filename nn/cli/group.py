@@ -1,0 +1,26 @@
+"""The `neural-network` command."""
+
+import click
+from click_default_group import DefaultGroup
+
+from nn.cli.train import train
+
+
+@click.group(cls=DefaultGroup, default="train", invoke_without_command=True, no_args_is_help=False, context_settings={"help_option_names": ["-h", "--help"]})
+@click.pass_context
+def group(context: click.Context) -> None:
+    """Train a neural network and predict with it.
+
+    The default command is train, so the assignment's seven arguments work alone:
+
+    \b
+      neural_network.py 784 30 10 TrainDigitX.csv.gz TrainDigitY.csv.gz \\
+                        TestDigitX.csv.gz PredictDigitY.csv.gz
+
+    For --epochs, --batch-size, --learning-rate and the other options, see `train --help`.
+    """
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
+
+
+group.add_command(train)

@@ -1,0 +1,92 @@
+"""What `train` does: check, read, train, write."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from nn import history, plots, problem
+from nn.cli.terminal import prepare_to_plot, progress, say, warn
+from nn.errors import Error
+from nn.files import outputs, reader
+from nn.model import Model
+from nn.settings import Job, Settings
+from nn.training import Run
+
+
+@dataclass(frozen=True)
+class Files:
+    """The files that options name."""
+
+    config: Path | None
+    history: Path | None
+    plot: Path | None
+
+
+def train(job: Job, settings: Settings, files: Files, cached: bool, force: bool) -> None:
+    _check(job, files, force)
+    data = problem.load(job, settings, cached)
+    say(*data.notes)
+    run = Run(data, settings)
+    if files.plot:
+        prepare_to_plot()
+    show_epochs(run)
+    model = run.model()
+
+    writes = []
+    if data.test and job.predictions:
+        writes.append(partial(write_predictions, model, data.test, job.predictions))
+    if files.history:
+        writes.append(partial(outputs.write_text, files.history, history.as_table(model.history)))
+    if files.plot:
+        writes.append(partial(_plot, model, files.plot))
+    failures = []
+    for write in writes:  # one locked file must not cost the others
+        try:
+            write()
+        except Error as failure:
+            failures.append(str(failure))
+    if failures:
+        raise Error("; ".join(failures))
+
+
+def _check(job: Job, files: Files, force: bool) -> None:
+    siblings = reader.sibling_labels(job.test_x) if job.test_x else []
+    if job.predictions and any(outputs.same_file(job.predictions, path) for path in filter(None, [job.test_labels, *siblings])):
+        raise Error(f"{job.predictions}: this names the test labels, but the last argument receives the predictions; try PredictDigitY.csv.gz")
+    inputs = [job.train_x, job.train_y, job.test_x, job.test_labels, files.config, *siblings]
+    outputs.check_outputs([job.predictions, files.history, files.plot], inputs)
+    if job.predictions:
+        outputs.check_replaceable(job.predictions, force)
+    if files.plot:
+        plots.check_format(files.plot)
+
+
+def show_epochs(run: Run) -> None:
+    total = run.settings.epochs
+    with progress(total, "epochs", len(run.history)) as move:
+        for epoch in run.epochs(lambda part: move(len(run.history) + part)):
+            figures = [f"cost {epoch.train_cost:.4f}", f"train {epoch.train_accuracy:6.2%}"]
+            if epoch.test_accuracy is not None:
+                figures.append(f"test {epoch.test_accuracy:6.2%}")
+            say(f"Epoch {epoch.epoch:{len(str(total))}}/{total}  {'  '.join(figures)}  {epoch.seconds:.3f} s")
+    if best := history.peak(run.history):
+        say(f"Maximum test accuracy: {best.test_accuracy:.2%} at epoch {best.epoch}")
+
+
+def write_predictions(model: Model, test: problem.Dataset, path: Path) -> None:
+    labels, classes = model.labels(test.rows), np.array(model.preparation.classes)
+    outputs.write_text(path, outputs.as_lines(labels))
+    right = "" if test.neurons is None else f", accuracy {(model.preparation.neurons(labels) == test.neurons).mean():.2%}"
+    say(f"Wrote {len(labels):,} predictions to {path}{right}")
+    # Without test labels, only a large test set should be expected to hold every class.
+    expected = classes[: len(classes) * (len(labels) >= 20 * len(classes))] if test.neurons is None else classes[test.neurons[test.neurons >= 0]]
+    if model.history and (missed := sorted(set(expected.tolist()) - set(labels.tolist()))):
+        warn(f"never predicted: class {', '.join(map(str, missed[:10]))}{', ...' * (len(missed) > 10)}. An output neuron can start saturated and stay so; try another --seed or --learning-rate, or more --epochs.")
+
+
+def _plot(model: Model, path: Path) -> None:
+    from nn.plots import curves, style
+
+    style.save(curves.history(model.history), path)

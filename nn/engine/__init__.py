@@ -1,0 +1,1 @@
+"""The compiled engine. Start at epoch.py, which holds backpropagation, then read layers/."""

@@ -1,0 +1,65 @@
+"""Running a compiled epoch on one thread or several."""
+
+import ctypes
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from nn.engine.batch import SPACING, Batch
+from nn.engine.epoch import Epoch
+from nn.engine.native.compiler import address_of
+from nn.engine.native.records import Record
+from nn.engine.simd import zeros
+
+# Numba's convention: room for the result, room for an exception, then the arguments. ctypes releases the GIL.
+_Method = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * 4)
+_BATCH = Record(Batch(0, 1, np.zeros(1, np.int64), 0, 0)).layout
+
+
+class Team:
+    def __init__(self, threads: int, samples: int, batch_size: int, **methods: Sequence[Any]) -> None:
+        """`methods` are the bound methods that make up `Epoch.forward`, `backward` and `update`."""
+        self.threads = threads
+        self.rates = np.zeros(-(-samples // batch_size))
+        self._records: dict[int, Record] = {}
+        tables = {name: np.array([self._link(each) for each in group], np.int64) for name, group in methods.items()}
+        self._epoch = Record(Epoch(samples=samples, batch_size=batch_size, rates=self.rates, **tables))
+        self._run = _Method(address_of(Epoch.run, self._epoch.layout, _BATCH))
+
+    def _link(self, method: Any) -> tuple[int, int]:
+        record = self._records.get(id(method.__self__)) or Record(method.__self__)
+        self._records[id(method.__self__)] = record
+        return address_of(method.__func__, record.layout, _BATCH), record.address
+
+    def run(self, steps_at_once: int, tick: Callable[[float], None] | None = None) -> None:
+        """Run every batch. Between calls, Python handles Ctrl-C and tells `tick` the fraction done."""
+        steps = len(self.rates)
+        for first in range(0, steps, steps_at_once):
+            last = min(first + steps_at_once, steps)
+            self._run_steps(first, last)
+            if tick:
+                tick(last / steps)
+
+    def _run_steps(self, first: int, last: int) -> None:
+        meetings = zeros(SPACING * self.threads + 1, np.int64)
+
+        def work(thread: int) -> None:
+            batch, room = Record(Batch(thread, self.threads, meetings, first, last)), ctypes.c_void_p()
+            if self._run(ctypes.byref(room), ctypes.byref(room), self._epoch.address, batch.address) > 0:
+                meetings[-1] = 1
+
+        helpers = [threading.Thread(target=work, args=(thread,)) for thread in range(1, self.threads)]
+        try:
+            for helper in helpers:
+                helper.start()
+            work(0)
+        except BaseException:  # Ctrl-C before this thread joined in: the others must not wait for it
+            meetings[-1] = 1
+            raise
+        finally:
+            for helper in filter(threading.Thread.is_alive, helpers):
+                helper.join()
+        if meetings[-1]:
+            raise IndexError("compiled code reached outside an array")

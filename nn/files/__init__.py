@@ -1,0 +1,1 @@
+"""Reading and writing. Nothing here knows about the engine."""

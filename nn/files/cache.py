@@ -1,0 +1,81 @@
+"""The user's cache folder: parsed inputs and compiled code.
+
+An entry is one file, named by a hash of everything that it depends on. It ends in a checksum and appears by
+a rename, so runs can share the folder without locks, and any fault is only a miss.
+"""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from platformdirs import user_cache_path
+from xxhash import xxh3_128
+
+from nn.files.atomic import replacing
+
+MOST_BYTES = 2 << 30
+SUFFIX = ".nncache"
+
+
+def folder() -> Path:
+    return Path(os.environ.get("NN_CACHE_DIR") or user_cache_path("neural-network-trainer", appauthor=False))
+
+
+def key(*parts: object) -> str:
+    return xxh3_128(repr(parts).encode()).hexdigest()
+
+
+def source_key(package: Path) -> str:
+    """A hash of the Python files under a folder, so that what they made is remade when they change."""
+    return xxh3_128(b"".join(path.read_bytes() for path in sorted(package.rglob("*.py")))).hexdigest()
+
+
+def content_key(*arrays: np.ndarray) -> str:
+    return key([(array.dtype.str, xxh3_128(np.ascontiguousarray(array).data).digest()) for array in arrays])
+
+
+def file_key(path: Path) -> str:
+    digest = xxh3_128()
+    with path.open("rb") as file:
+        while piece := file.read(1 << 18):
+            digest.update(piece)
+    return digest.hexdigest()
+
+
+def get(name: str) -> memoryview | None:
+    path = folder() / (name + SUFFIX)
+    try:
+        content = np.fromfile(path, np.uint8).data
+    except OSError:
+        return None
+    if xxh3_128(content[:-16]).digest() != content[-16:]:
+        return None
+    with suppress(OSError):
+        os.utime(path)  # the least recently used entries go first
+    return content[:-16]
+
+
+def put(name: str, pieces: Iterable[Any]) -> None:
+    """Store the concatenation of some bytes-like pieces."""
+    with suppress(OSError):
+        folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        with replacing(folder() / (name + SUFFIX)) as file:
+            checksum = xxh3_128()
+            for piece in pieces:
+                file.write(piece)
+                checksum.update(piece)
+            file.write(checksum.digest())
+        _trim()
+
+
+def _trim() -> None:
+    entries = [(path.stat(), path) for path in folder().glob(f"*{SUFFIX}*")]  # with what killed runs left behind
+    kept = 0
+    for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
+        if kept + status.st_size > MOST_BYTES:
+            path.unlink()
+        else:
+            kept += status.st_size

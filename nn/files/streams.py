@@ -1,0 +1,38 @@
+"""Opening an input, gzipped or not, and naming it in whatever goes wrong."""
+
+import io
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from isal import igzip, isal_zlib
+
+from nn.errors import Error
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Turn any failure to read or understand an input into one line that starts with its name."""
+    try:
+        yield
+    except (EOFError, igzip.BadGzipFile, isal_zlib.error):
+        raise Error(f"{source}: the file is truncated or damaged; download or copy it again") from None
+    except OSError as problem:
+        raise Error(f"{source}: {problem.strerror or problem}") from None
+    except Error as problem:
+        if not str(problem).startswith(f"{source}:"):
+            problem.args = (f"{source}: {problem}",)
+        raise
+
+
+@contextmanager
+def unpacked(path: Path) -> Iterator[Any]:
+    """A binary stream with `peek`. The content decides whether it is gzip: browsers unpack without renaming."""
+    with path.open("rb") as file:
+        yield io.BufferedReader(igzip.IGzipFile(fileobj=file)) if file.peek(2).startswith(b"\x1f\x8b") else file
+
+
+def as_text(stream: Any) -> TextIO:
+    return io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), errors="replace")

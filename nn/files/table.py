@@ -1,0 +1,38 @@
+"""What any input file is read into, before its columns have a meaning."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from nn.rows import Rows
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: Rows  # a column of text counts as zeros here
+    header: list[str] = field(default_factory=list)
+    texts: dict[int, list[str]] = field(default_factory=dict)  # by column
+    text_faults: dict[int, str] = field(default_factory=dict)  # what to say if such a column should hold numbers
+    image_shape: tuple[int, int, int] | None = None
+
+    def column(self, index: int) -> np.ndarray:
+        return np.array(self.texts[index]) if index in self.texts else self.rows.column(index)
+
+    def to_pieces(self) -> list[Any]:
+        """The table as bytes-like pieces, for the cache."""
+        rows = self.rows
+        sizes = rows.width, len(rows.starts), len(rows.values), rows.values.dtype.str
+        facts = json.dumps([sizes, self.header, [*self.texts.items()], [*self.text_faults.items()], self.image_shape])
+        facts += " " * (-len(facts) % 8)  # keeps the arrays aligned
+        return [len(facts).to_bytes(8), facts.encode(), rows.starts.data, rows.values.data, rows.columns.data]
+
+    @classmethod
+    def from_bytes(cls, content: memoryview) -> "Table":
+        offset = 8 + int.from_bytes(content[:8])
+        (width, bounds, stored, dtype), header, texts, faults, shape = json.loads(bytes(content[8:offset]))
+        starts = np.frombuffer(content, np.int64, bounds, offset)
+        values = np.frombuffer(content, dtype, stored, offset + starts.nbytes)
+        columns = np.frombuffer(content, np.uint16, stored, offset + starts.nbytes + values.nbytes)
+        return cls(Rows(starts, columns, values, width), header, dict(texts), dict(faults), shape and tuple(shape))

@@ -1,0 +1,26 @@
+"""The largest inputs that are accepted. Each is far above what the program is meant for."""
+
+import os
+
+from nn.errors import Error
+
+ROWS = 20_000_000
+COLUMNS = 65_536  # a column's number is stored in two bytes
+LINE_CHARACTERS = 1 << 24
+UNPACKED_BYTES = 32 << 30
+STORED_VALUES = 600_000_000  # non-zero values in one file
+CLASSES = 10_000
+PARAMETERS = 100_000_000
+BATCH_VALUES = 1_000_000_000  # activations held for one batch
+IMAGE_PIXELS = 80_000_000
+SWEEP_RUNS = 10_000
+
+
+def check(amount: int, limit: int, what: str) -> None:
+    if amount > limit:
+        raise Error(f"{amount:,} {what} is more than the limit of {limit:,}")
+
+
+def cores() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

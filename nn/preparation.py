@@ -1,0 +1,77 @@
+"""How a user's samples and labels become a network's inputs and outputs. A model keeps this."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from nn import limits
+from nn.errors import Error
+from nn.files.layout import Expectation, Samples
+from nn.files.streams import naming
+from nn.rows import Rows
+from nn.scaling import Scaling
+from nn.settings import Settings
+
+
+@dataclass(frozen=True)
+class Preparation:
+    shape: tuple[int, int, int]  # height, width and channels; (1, 1, NInput) if the samples are not images
+    scaling: Scaling
+    classes: list[int] | list[str]  # the label of each output neuron
+    names: list[str]  # of the columns, if the training file had a header
+    label_column: str | None
+
+    @classmethod
+    def fit(cls, samples: Samples, settings: Settings, outputs: int | None) -> "Preparation":
+        assert samples.labels is not None
+        width, side = samples.rows.width, math.isqrt(samples.rows.width)
+        shape = settings.shape or samples.image_shape or ((side, side, 1) if side**2 == width else (1, 1, width))
+        if math.prod(shape) != width:
+            raise Error(f"the image shape {settings.image_shape} has {math.prod(shape)} values, but a sample has {width}")
+        scaling = Scaling.fit(samples.rows, settings.scale)
+        return cls(shape, scaling, _classes(samples.labels, outputs), samples.names, samples.label_column)
+
+    @property
+    def inputs(self) -> int:
+        return math.prod(self.shape)
+
+    def expectation(self, label_column: str | None = None) -> Expectation:
+        """What a file of further samples should look like."""
+        return Expectation(self.inputs, label_column or self.label_column, test=True, image_shape=self.shape)
+
+    def scale(self, samples: Samples, advice: str = "save both in the same units") -> Rows:
+        with naming(samples.source):
+            rows = samples.rows
+            if rows.width != self.inputs:
+                raise Error(f"there are {rows.width} values a sample, but NInput is {self.inputs}")
+            if samples.names != self.names and sorted(samples.names) == sorted(set(self.names)):
+                place = {name: j for j, name in enumerate(samples.names)}
+                order = [place[name] for name in self.names]
+                rows = rows.transformed(lambda block: block[:, order])
+            self.scaling.check(rows, advice)
+            return self.scaling.apply(rows)
+
+    def neurons(self, labels: np.ndarray) -> np.ndarray:
+        """The output neuron of each label, or -1 for a label that training never saw."""
+        kinds, which = np.unique(labels, return_inverse=True)
+        neuron = {str(label): j for j, label in enumerate(self.classes)}
+        found = np.array([neuron.get(str(kind), -1) for kind in kinds.tolist()], np.int32)
+        if (found < 0).all():
+            raise Error(f"none of its labels ({_some(kinds.tolist())}) is among the model's ({_some(self.classes)})")
+        return found[which]
+
+
+def _classes(labels: np.ndarray, outputs: int | None) -> list:
+    kinds: list = np.unique(labels).tolist()
+    limits.check(max(len(kinds), outputs or 0), limits.CLASSES, "classes")
+    if outputs in (None, len(kinds)):
+        return kinds
+    for first in (0, 1):  # a small sample may lack some of the classes
+        if labels.dtype.kind == "i" and outputs and first <= kinds[0] and kinds[-1] < first + outputs:
+            return list(range(first, first + outputs))
+    raise Error(f"there are {len(kinds)} different labels ({_some(kinds)}), but NOutput is {outputs}")
+
+
+def _some(labels: list) -> str:
+    return ", ".join(map(str, labels if len(labels) <= 6 else [*labels[:3], "...", labels[-1]]))

@@ -1,0 +1,76 @@
+"""Bringing inputs to a range in which a network learns, by a rule fitted on the training set alone."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nn.errors import Error
+from nn.rows import Rows
+
+FEWEST_PIXELS = 16
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """x becomes (x - offset) / divisor. Each list has one number, or one for each column."""
+
+    offset: list[float]
+    divisor: list[float]
+    low: float  # the training set's range
+    high: float
+    pixels: bool  # whether its columns share that range, as pixels do
+    blank: float  # the share of its values that are the lowest
+
+    @classmethod
+    def fit(cls, rows: Rows, rule: str) -> "Scaling":
+        low, high = rows.bounds()
+        some = rows.spread(500)
+        pixels = _share_a_range(some, low, high)
+        unscaled = cls([0.0], [1.0], low, high, pixels, float((some == low).mean()))
+        if rule == "auto":
+            rule = "none" if 0 <= low <= high <= 1 else "range" if pixels else "standard"
+        if rule == "none" or (rule == "range" and low == high):
+            return unscaled
+        if rule == "range":
+            start, end = (0.0, 255.0) if low >= 0 and 128 <= high <= 255 else (min(low, 0.0), high)
+            return replace(unscaled, offset=[start], divisor=[end - start])
+        if rule == "standard":
+            mean = sum(block.dense().sum(0, np.float64) for block in rows.blocks()) / np.float64(len(rows))
+            spread = np.sqrt(sum(((block.dense() - mean) ** 2).sum(0) for block in rows.blocks()) / len(rows))
+            return replace(unscaled, offset=mean.tolist(), divisor=np.where(spread > 0, spread, 1).tolist())
+        return replace(unscaled, divisor=[float(rule)])
+
+    def apply(self, rows: Rows) -> Rows:
+        offset, divisor = np.array(self.offset, rows.values.dtype), np.array(self.divisor, rows.values.dtype)
+        if self.offset != [0]:
+            return rows.transformed(lambda block: (block - offset) / divisor)
+        return rows if self.divisor == [1] else replace(rows, values=rows.values / divisor)
+
+    def check(self, rows: Rows, advice: str) -> None:
+        """Refuse samples that are plainly in other units than the training set's."""
+        (low, high), span = rows.bounds(), self.high - self.low
+        slack, least = (0.6, 1 / 8) if self.pixels else (30, 1 / 100 if len(rows) >= 20 else 0)
+        outside = low < self.low - slack * span or high > self.high + slack * span
+        shifted = self.pixels and self.blank > 0.25 and low > self.low + span / 4
+        if span and low < high and (outside or shifted or high - low < least * span):
+            raise Error(f"its values lie in {_range(low, high)}, but the training set's in {_range(self.low, self.high)}; {advice}")
+
+    def describe(self) -> str:
+        if len(self.offset) > 1:
+            return "each column scaled to mean 0 and deviation 1"
+        offset, divisor, noun = self.offset[0], self.divisor[0], "pixels" if self.pixels else "values"
+        if (offset, divisor) == (0, 1):
+            return f"{noun} {_range(self.low, self.high)} left as they are"
+        return f"{noun} {_range(offset, offset + divisor)} scaled to 0-1"
+
+
+def _share_a_range(some: np.ndarray, low: float, high: float) -> bool:
+    lows, highs = some.min(0), some.max(0)
+    used = highs > lows if (highs > lows).any() else highs >= lows
+    reach_top = np.median(highs[used]) >= low + (high - low) / 2
+    reach_bottom = np.median(lows[used]) == low or (low >= 0 and high <= 255 and (some == np.round(some)).all())
+    return bool(some.shape[1] >= FEWEST_PIXELS and reach_top and reach_bottom)
+
+
+def _range(low: float, high: float) -> str:
+    return f"{low:.3g}{' to ' if low < 0 else '-'}{high:.{3 if abs(high) < 1000 else 6}g}"
