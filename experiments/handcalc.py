@@ -22,7 +22,7 @@ from nn.training import Run
 
 TOLERANCE = 1e-12
 KEYS = ("learning_rate", "epochs", "samples", "targets", "weights")
-TENSORS = {  # a row for each neuron, a column for each of its inputs
+TENSORS: dict[str, list] = {  # a row for each neuron, a column for each of its inputs
     "0.weight": [["w1", "w3"], ["w2", "w4"]],
     "0.bias": ["w9", "w10"],
     "2.weight": [["w5", "w7"], ["w6", "w8"]],
@@ -61,14 +61,29 @@ def read(path: Path) -> Example:
 
 
 def run_engine(example: Example) -> list[Numbers]:
-    settings = Settings(hidden="2", epochs=example.epochs, batch_size=len(example.samples), learning_rate=example.rate, precision="float64", scale="none")
+    settings = Settings(
+        hidden="2",
+        epochs=example.epochs,
+        batch_size=len(example.samples),
+        learning_rate=example.rate,
+        precision="float64",
+        scale="none",
+    )
     samples = problem.from_arrays(example.samples, np.argmax(example.targets, 1), np.dtype(np.float64))
     preparation = Preparation.fit(samples, settings, 2)
     tensors = {key: np.vectorize(example.weights.get)(names) for key, names in TENSORS.items()}
-    run = Run(problem.assemble(samples, None, preparation), settings, replace(Network.new(settings, preparation.shape, 2), tensors=tensors))
+    run = Run(
+        problem.assemble(samples, None, preparation),
+        settings,
+        replace(Network.new(settings, preparation.shape, 2), tensors=tensors),
+    )
     after = [run.model().network.tensors for _ in run.epochs()]
     return [
-        {str(name): float(value) for key in TENSORS for name, value in zip(np.ravel(TENSORS[key]), each[key].flat, strict=True)}
+        {
+            str(name): float(value)
+            for key in TENSORS
+            for name, value in zip(np.ravel(TENSORS[key]), each[key].flat, strict=True)
+        }
         for each in after
     ]
 
@@ -91,7 +106,11 @@ def draw(weights: Numbers, path: Path) -> None:
         start = end * [1, 2.05] if source == "1" else places[source]
         arrow = {"arrowstyle": "-|>", "color": "#555555", "shrinkA": 8 if source == "1" else 21, "shrinkB": 21}
         axes.annotate("", end, start, arrowprops=arrow)
-        spot, text = (start, f"{name} = {weights[name]:g} (bias)") if source == "1" else (0.7 * start + 0.3 * end, f"{name} = {weights[name]:g}")
+        spot, text = (
+            (start, f"{name} = {weights[name]:g} (bias)")
+            if source == "1"
+            else (0.7 * start + 0.3 * end, f"{name} = {weights[name]:g}")
+        )
         axes.text(*spot, text, ha="center", va="center", bbox={"facecolor": "white", "edgecolor": "none", "pad": 2})
     for name, place in places.items():
         circle = {"boxstyle": "circle,pad=0.7", "facecolor": "#E3F0F8", "edgecolor": style.COLOURS[0]}
@@ -124,7 +143,9 @@ def main(config: Path, results_dir: Path) -> None:
     say(*lines)
     outputs.write_text(folder / "working.txt", "\n".join(lines))
     draw(example.weights, folder / "network.png")
-    say(f"Check w1 to w12 in {folder / 'network.png'} against the figure on your own sheet. If they differ, edit {config}.")
+    say(
+        f"Check w1 to w12 in {folder / 'network.png'} against the figure on your own sheet. If they differ, edit {config}."
+    )
     if not result.difference <= TOLERANCE:
         raise Error(f"the engine and the hand calculation differ by {result.difference:.1e}")
     say(f"The engine agrees with the hand calculation: the largest difference is {result.difference:.1e}.")

@@ -20,7 +20,9 @@ LINKS = {
 Numbers = dict[str, float]
 
 
-def update(w: Numbers, samples: list[list[float]], targets: list[list[float]], rate: float) -> tuple[Numbers, list[str]]:
+def update(
+    w: Numbers, samples: list[list[float]], targets: list[list[float]], rate: float
+) -> tuple[Numbers, list[str]]:
     """The weights after one batch, and the working."""
     lines: list[str] = []
     gradients, costs = [], []
@@ -57,9 +59,9 @@ def _forward(w: Numbers, x: list[float], lines: list[str]) -> Numbers:
 def _backward(w: Numbers, a: Numbers, y: list[float], lines: list[str]) -> Numbers:
     delta, gradient = {}, {}
     lines.append("  Error terms")
-    for o, target in zip(("o1", "o2"), y, strict=True):
-        delta[o] = (a[o] - target) * a[o] * (1 - a[o])
-        lines.append(f"    delta_{o} = ({o} - {target:g}) * {o} * (1 - {o}) = {delta[o]:.9f}")
+    for o, wanted in zip(("o1", "o2"), y, strict=True):
+        delta[o] = (a[o] - wanted) * a[o] * (1 - a[o])
+        lines.append(f"    delta_{o} = ({o} - {wanted:g}) * {o} * (1 - {o}) = {delta[o]:.9f}")
     for h in ("h1", "h2"):
         outgoing = [(name, target) for name, (source, target) in LINKS.items() if source == h]
         delta[h] = sum(w[name] * delta[o] for name, o in outgoing) * a[h] * (1 - a[h])

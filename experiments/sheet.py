@@ -12,14 +12,23 @@ from nn.errors import Error
 
 
 def config_option(name: str) -> Any:
-    return click.option("--config", type=PATH, default=CONFIGS / name, show_default=True, help="The experiment's numbers.")
+    return click.option(
+        "--config", type=PATH, default=CONFIGS / name, show_default=True, help="The experiment's numbers."
+    )
 
 
 def results_option(folder: Path = RESULTS) -> Any:
     return click.option("--results-dir", type=PATH, default=folder, show_default=True, help="Where the results go.")
 
 
-def numbers(values: dict[str, Any], key: str, *shape: int | None, least: float = -1e100, most: float = 1e100, whole: bool = False) -> Any:
+def numbers(
+    values: dict[str, Any],
+    key: str,
+    *shape: int | None,
+    least: float = -1e100,
+    most: float = 1e100,
+    whole: bool = False,
+) -> Any:
     """A config's number, list or table of numbers. None in the shape allows any length."""
     cells = np.array(values[key], object)
     fits = cells.ndim == len(shape) and all(want in (None, have) for want, have in zip(shape, cells.shape, strict=True))

@@ -28,7 +28,9 @@ class Preparation:
         width, side = samples.rows.width, math.isqrt(samples.rows.width)
         shape = settings.shape or samples.image_shape or ((side, side, 1) if side**2 == width else (1, 1, width))
         if math.prod(shape) != width:
-            raise Error(f"the image shape {settings.image_shape} has {math.prod(shape)} values, but a sample has {width}")
+            raise Error(
+                f"the image shape {settings.image_shape} has {math.prod(shape)} values, but a sample has {width}"
+            )
         scaling = Scaling.fit(samples.rows, settings.scale)
         return cls(shape, scaling, _classes(samples.labels, outputs), samples.names, samples.label_column)
 

@@ -72,13 +72,17 @@ def assemble(train: Samples, test: Samples | None, preparation: Preparation) -> 
     if test:
         test_set = dataset(test, preparation)
         unknown = 0 if test_set.neurons is None else int((test_set.neurons < 0).sum())
-        notes.append(summary(test, *[f"{unknown:,} have labels that training lacks, and count as wrong"] * (unknown > 0)))
+        notes.append(
+            summary(test, *[f"{unknown:,} have labels that training lacks, and count as wrong"] * (unknown > 0))
+        )
     return Problem(preparation, training_set, test_set, notes)
 
 
 def dataset(samples: Samples, preparation: Preparation) -> Dataset:
     with naming(samples.source):
-        return Dataset(preparation.scale(samples), None if samples.labels is None else preparation.neurons(samples.labels))
+        return Dataset(
+            preparation.scale(samples), None if samples.labels is None else preparation.neurons(samples.labels)
+        )
 
 
 def summary(samples: Samples, *remarks: str) -> str:

@@ -35,7 +35,7 @@ class Scaling:
             start, end = (0.0, 255.0) if low >= 0 and 128 <= high <= 255 else (min(low, 0.0), high)
             return replace(unscaled, offset=[start], divisor=[end - start])
         if rule == "standard":
-            mean = sum(block.dense().sum(0, np.float64) for block in rows.blocks()) / np.float64(len(rows))
+            mean = np.bincount(rows.columns, rows.values, rows.width) / len(rows)
             spread = np.sqrt(sum(((block.dense() - mean) ** 2).sum(0) for block in rows.blocks()) / len(rows))
             return replace(unscaled, offset=mean.tolist(), divisor=np.where(spread > 0, spread, 1).tolist())
         return replace(unscaled, divisor=[float(rule)])
@@ -53,7 +53,9 @@ class Scaling:
         outside = low < self.low - slack * span or high > self.high + slack * span
         shifted = self.pixels and self.blank > 0.25 and low > self.low + span / 4
         if span and low < high and (outside or shifted or high - low < least * span):
-            raise Error(f"its values lie in {_range(low, high)}, but the training set's in {_range(self.low, self.high)}; {advice}")
+            raise Error(
+                f"its values lie in {_range(low, high)}, but the training set's in {_range(self.low, self.high)}; {advice}"
+            )
 
     def describe(self) -> str:
         if len(self.offset) > 1:

@@ -10,7 +10,9 @@ from typing import Any
 from nn.errors import Error
 
 
-def setting(default: Any, kind: type, description: str, *choices: str, least: float = 0, below: float = math.inf) -> Any:
+def setting(
+    default: Any, kind: type, description: str, *choices: str, least: float = 0, below: float = math.inf
+) -> Any:
     about = {"kind": kind, "help": description, "choices": choices, "least": least, "below": below}
     return field(default=default, metadata=about)
 
@@ -36,7 +38,7 @@ def checked(definition: Field, value: Any) -> Any:
         return ",".join(map(str, parts)).strip()
     if isinstance(value, bool) or not isinstance(value, Integral if kind is int else Real):
         raise Error(f"{name} must be a {'whole ' * (kind is int)}number, not {value!r}")
-    if not about["least"] <= value < min(about["below"], 2**63):
+    if not about["least"] <= value < min(about["below"], 2**63 if kind is int else 1e308):
         limit = f" and below {about['below']:,}" if about["below"] < math.inf else ""
         lower = "above 0" if about["least"] == POSITIVE else f"at least {about['least']}"
         raise Error(f"{name} must be {lower}{limit}, not {value!r}")

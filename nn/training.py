@@ -19,7 +19,9 @@ from nn.problem import Problem, assemble, from_arrays
 from nn.settings import Settings
 
 
-def train(x: Any, y: Any, settings: Settings | None = None, *, test: tuple[Any, Any] | None = None, outputs: int | None = None) -> Model:
+def train(
+    x: Any, y: Any, settings: Settings | None = None, *, test: tuple[Any, Any] | None = None, outputs: int | None = None
+) -> Model:
     """Train a new network on arrays. With `test=(x, y)`, the history has the test accuracy of each epoch."""
     settings = settings or Settings()
     samples = from_arrays(x, np.asarray(y), np.dtype(settings.precision))
@@ -30,7 +32,9 @@ def train(x: Any, y: Any, settings: Settings | None = None, *, test: tuple[Any, 
 class Run:
     def __init__(self, problem: Problem, settings: Settings, start: Network | None = None) -> None:
         self.problem, self.settings, self.history = problem, settings, list[Epoch]()
-        self.network = network = start or Network.new(settings, problem.preparation.shape, len(problem.preparation.classes))
+        self.network = network = start or Network.new(
+            settings, problem.preparation.shape, len(problem.preparation.classes)
+        )
         self.store = network.store(problem.train.rows)
         rows, parts, threads = problem.train.rows, (network.body, network.shape, self.store), limits.cores()
         self.training = Training(*parts, rows, len(rows), settings.batch_size, threads)
@@ -41,6 +45,7 @@ class Run:
     def epochs(self, tick: Callable[[float], None] | None = None) -> Iterator[Epoch]:
         """Train the remaining epochs. `tick` hears several times a second how much of the current one is done."""
         settings, train, test = self.settings, self.problem.train, self.problem.test
+        assert train.neurons is not None
         for number in range(len(self.history) + 1, settings.epochs + 1):
             began = time.perf_counter()
             order = generator(settings.seed, Purpose.SHUFFLE, number).permutation(len(train.rows))

@@ -10,7 +10,15 @@ from typing import Any
 from nn.errors import Error
 
 PROJECT = Path(__file__).resolve().parents[2]
-EXTRAS = {"distributed": "cluster", "dask": "cluster", "optuna": "search", "torch": "peers", "jax": "peers", "sklearn": "peers", "scipy": "part2"}
+EXTRAS = {
+    "distributed": "cluster",
+    "dask": "cluster",
+    "optuna": "search",
+    "torch": "peers",
+    "jax": "peers",
+    "sklearn": "peers",
+    "scipy": "part2",
+}
 DISTRIBUTIONS = {"PIL": "pillow", "sklearn": "scikit-learn"}
 
 

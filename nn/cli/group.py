@@ -6,7 +6,13 @@ from click_default_group import DefaultGroup
 from nn.cli.train import train
 
 
-@click.group(cls=DefaultGroup, default="train", invoke_without_command=True, no_args_is_help=False, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=DefaultGroup,
+    default="train",
+    invoke_without_command=True,
+    no_args_is_help=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.pass_context
 def group(context: click.Context) -> None:
     """Train a neural network and predict with it.

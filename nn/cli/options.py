@@ -8,7 +8,9 @@ from typing import Any
 import click
 
 PATH = click.Path(path_type=Path, readable=False)
-no_cache = click.option("--no-cache", "cached", is_flag=True, flag_value=False, default=True, help="Parse the inputs afresh.")
+no_cache = click.option(
+    "--no-cache", "cached", is_flag=True, flag_value=False, default=True, help="Parse the inputs afresh."
+)
 force = click.option("--force", is_flag=True, help="Replace an existing output, whatever it holds.")
 quiet = click.option("--quiet", "-q", is_flag=True, help="Print only errors and warnings.")
 

@@ -53,8 +53,12 @@ def train(job: Job, settings: Settings, files: Files, cached: bool, force: bool)
 
 def _check(job: Job, files: Files, force: bool) -> None:
     siblings = reader.sibling_labels(job.test_x) if job.test_x else []
-    if job.predictions and any(outputs.same_file(job.predictions, path) for path in filter(None, [job.test_labels, *siblings])):
-        raise Error(f"{job.predictions}: this names the test labels, but the last argument receives the predictions; try PredictDigitY.csv.gz")
+    if job.predictions and any(
+        outputs.same_file(job.predictions, path) for path in filter(None, [job.test_labels, *siblings])
+    ):
+        raise Error(
+            f"{job.predictions}: this names the test labels, but the last argument receives the predictions; try PredictDigitY.csv.gz"
+        )
     inputs = [job.train_x, job.train_y, job.test_x, job.test_labels, files.config, *siblings]
     outputs.check_outputs([job.predictions, files.history, files.plot], inputs)
     if job.predictions:
@@ -78,12 +82,21 @@ def show_epochs(run: Run) -> None:
 def write_predictions(model: Model, test: problem.Dataset, path: Path) -> None:
     labels, classes = model.labels(test.rows), np.array(model.preparation.classes)
     outputs.write_text(path, outputs.as_lines(labels))
-    right = "" if test.neurons is None else f", accuracy {(model.preparation.neurons(labels) == test.neurons).mean():.2%}"
+    right = (
+        "" if test.neurons is None else f", accuracy {(model.preparation.neurons(labels) == test.neurons).mean():.2%}"
+    )
     say(f"Wrote {len(labels):,} predictions to {path}{right}")
     # Without test labels, only a large test set should be expected to hold every class.
-    expected = classes[: len(classes) * (len(labels) >= 20 * len(classes))] if test.neurons is None else classes[test.neurons[test.neurons >= 0]]
+    expected = (
+        classes[: len(classes) * (len(labels) >= 20 * len(classes))]
+        if test.neurons is None
+        else classes[test.neurons[test.neurons >= 0]]
+    )
     if model.history and (missed := sorted(set(expected.tolist()) - set(labels.tolist()))):
-        warn(f"never predicted: class {', '.join(map(str, missed[:10]))}{', ...' * (len(missed) > 10)}. An output neuron can start saturated and stay so; try another --seed or --learning-rate, or more --epochs.")
+        warn(
+            f"never predicted: class {', '.join(map(str, missed[:10]))}{', ...' * (len(missed) > 10)}. "
+            "An output neuron can start saturated and stay so; try another --seed or --learning-rate, or more --epochs."
+        )
 
 
 def _plot(model: Model, path: Path) -> None:

@@ -30,7 +30,16 @@ USAGE = " ".join(ARGUMENTS.values())
 @options.no_cache
 @options.force
 @options.quiet
-def train(arguments: tuple[str, ...], config: Path | None, history: Path | None, plot: Path | None, cached: bool, force: bool, quiet: bool, **flags: Any) -> None:
+def train(
+    arguments: tuple[str, ...],
+    config: Path | None,
+    history: Path | None,
+    plot: Path | None,
+    cached: bool,
+    force: bool,
+    quiet: bool,
+    **flags: Any,
+) -> None:
     """Train a network and write its predictions.
 
     It trains on TRAIN_X and TRAIN_Y, and writes a label for each sample of TEST_X to PREDICT_Y.

@@ -55,7 +55,7 @@ def share(batch: Batch, count: int) -> range:
 @kernel
 def share_grid(batch: Batch, rows: int, panels: int) -> tuple[range, range]:
     """This thread's rows and panels of a result. Whole panels are best: their weights stay in one core's cache."""
-    if batch.threads == 1 or panels % batch.threads == 0 or panels >= 4 * batch.threads:
+    if panels >= batch.threads:
         return range(rows), share(batch, panels)
     return share(batch, rows), range(panels)
 

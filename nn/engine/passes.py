@@ -24,13 +24,29 @@ WORK_BETWEEN_PAUSES = 2_000_000_000  # about a tenth of a second
 
 
 class Pass:
-    def __init__(self, modules: list[Module], shape: Shape, store: Store, rows: Rows, samples: int, batch_size: int, threads: int, training: bool) -> None:
+    def __init__(
+        self,
+        modules: list[Module],
+        shape: Shape,
+        store: Store,
+        rows: Rows,
+        samples: int,
+        batch_size: int,
+        threads: int,
+        training: bool,
+    ) -> None:
         self.rows, self.batch_size = rows, min(batch_size, samples)
-        limits.check(self.batch_size * sum(math.prod(m.shape) + 16 for m in modules), limits.BATCH_VALUES, "activations in a batch")
+        limits.check(
+            self.batch_size * sum(math.prod(m.shape) + 16 for m in modules),
+            limits.BATCH_VALUES,
+            "activations in a batch",
+        )
         work = self.batch_size * sum(module.multiply_adds for module in modules) + 10_000
         self.threads = max(1, min(threads, work // WORK_FOR_A_THREAD))
         self.steps_at_once = max(1, WORK_BETWEEN_PAUSES // work)
-        self.inked = Inked(np.zeros(samples, np.int64), np.zeros(samples, np.int64), rows.columns, rows.values, rows.width)
+        self.inked = Inked(
+            np.zeros(samples, np.int64), np.zeros(samples, np.int64), rows.columns, rows.values, rows.width
+        )
         assert rows.width == math.prod(shape)
         assert rows.values.dtype == store.dtype
 
@@ -54,14 +70,18 @@ class Pass:
 
 
 class Training(Pass):
-    def __init__(self, modules: list[Module], shape: Shape, store: Store, rows: Rows, samples: int, batch_size: int, threads: int) -> None:
+    def __init__(
+        self, modules: list[Module], shape: Shape, store: Store, rows: Rows, samples: int, batch_size: int, threads: int
+    ) -> None:
         super().__init__(modules, shape, store, rows, samples, batch_size, threads, training=True)
         self.cost = COSTS["quadratic"](self.output, samples)
         forward = [layer.forward for layer in self.layers]
         backward = [layer.backward for layer in reversed([*self.layers, self.cost]) if hasattr(layer, "backward")]
         self.team = Team(self.threads, samples, self.batch_size, forward=forward, backward=backward, update=[])
 
-    def run(self, order: np.ndarray, neurons: np.ndarray, rates: Any, tick: Callable[[float], None] | None = None) -> tuple[float, float]:
+    def run(
+        self, order: np.ndarray, neurons: np.ndarray, rates: Any, tick: Callable[[float], None] | None = None
+    ) -> tuple[float, float]:
         """One epoch. Returns the mean cost and the accuracy, each sample counted as it was trained on."""
         self.choose(order)
         neurons.take(order, out=self.cost.labels)
@@ -72,7 +92,9 @@ class Training(Pass):
 
 
 class Prediction(Pass):
-    def __init__(self, modules: list[Module], shape: Shape, store: Store, rows: Rows, order: np.ndarray, threads: int) -> None:
+    def __init__(
+        self, modules: list[Module], shape: Shape, store: Store, rows: Rows, order: np.ndarray, threads: int
+    ) -> None:
         batch_size = max(24, min(240, 200_000 // max(math.prod(module.shape) for module in modules)))
         super().__init__(modules, shape, store, rows, len(order), batch_size, threads, training=False)
         self.choose(order)

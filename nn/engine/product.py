@@ -10,7 +10,7 @@ import numpy as np
 
 from nn.engine.batch import Batch, share
 from nn.engine.native import cpu
-from nn.engine.simd import Vector, Vectors, after, kernel, register_lanes, splat, transpose_square, vectors
+from nn.engine.simd import Vectors, after, kernel, register_lanes, splat, transpose_square, vectors
 
 TILE = 6  # rows of the result whose sums stay in registers
 DEPTH = 320  # terms added in one go: that much of one panel of b stays in the first-level cache
@@ -29,21 +29,24 @@ def left_factor(data: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> Matr
     return Matrix(vectors(data), rows, columns)
 
 
-def panel_lanes(width: int, dtype: np.dtype) -> int:
-    """The widest panel that divides a padded row and leaves the processor enough registers."""
-    choices = (registers * register_lanes(dtype) for registers in (4, 2, 1) if TILE * registers < cpu.REGISTERS)
+def panel_lanes(width: int, dtype: np.dtype, sums: int = TILE) -> int:
+    """The widest panel that divides a padded row, such that some sums of that width fit in the registers."""
+    choices = (registers * register_lanes(dtype) for registers in (4, 2, 1) if sums * registers < cpu.REGISTERS)
     return next(lanes for lanes in choices if width % lanes == 0)
 
 
 @kernel
-def multiply(c: Matrix, a: Matrix, b: Matrix, base: Matrix, scale: float, rows: range, panels: range, terms: range) -> None:
+def multiply(
+    c: Matrix, a: Matrix, b: Matrix, base: Matrix, scale: float, rows: range, panels: range, terms: range
+) -> None:
     """c = base + scale * (a @ b), for some rows and panels of c, summed over some columns of a."""
     for first_term in range(terms.start, terms.stop, DEPTH):
         last_term = min(first_term + DEPTH, terms.stop)
         for block in range(rows.start, rows.stop, BLOCK):
             for panel in range(panels.start, panels.stop):
                 j = panel * c.data.lanes
-                right = after(b.data, b.columns[j])
+                right, into = after(b.data, b.columns[j]), after(c.data, c.columns[j])
+                start = after(base.data, base.columns[j])
                 for i in range(block, min(block + BLOCK, rows.stop), TILE):
                     last = rows.stop - 1  # a short tile repeats its last row, and keeps only the real ones
                     a0, a1, a2 = row(a, i, last), row(a, i + 1, last), row(a, i + 2, last)
@@ -57,12 +60,9 @@ def multiply(c: Matrix, a: Matrix, b: Matrix, base: Matrix, scale: float, rows: 
                         s3 += a3[column] * vector
                         s4 += a4[column] * vector
                         s5 += a5[column] * vector
-                    keep(c, base, i, j, last, scale * s0)
-                    keep(c, base, i + 1, j, last, scale * s1)
-                    keep(c, base, i + 2, j, last, scale * s2)
-                    keep(c, base, i + 3, j, last, scale * s3)
-                    keep(c, base, i + 4, j, last, scale * s4)
-                    keep(c, base, i + 5, j, last, scale * s5)
+                    for r, summed in enumerate((s0, s1, s2, s3, s4, s5)):
+                        if i + r <= last:
+                            into[c.rows[i + r]] = start[base.rows[i + r]] + scale * summed
         base = c
 
 
@@ -70,12 +70,6 @@ def multiply(c: Matrix, a: Matrix, b: Matrix, base: Matrix, scale: float, rows: 
 def row(a: Matrix, i: int, last: int) -> np.ndarray:
     numbers: np.ndarray = after(a.data.scalars, a.rows[min(i, last)])
     return numbers
-
-
-@kernel
-def keep(c: Matrix, base: Matrix, i: int, j: int, last: int, value: Vector) -> None:
-    if i <= last:
-        c.data[c.rows[i] + c.columns[j]] = base.data[base.rows[i] + base.columns[j]] + value
 
 
 @kernel
@@ -101,4 +95,6 @@ def transpose(target: Matrix, source: Matrix, batch: Batch) -> None:
         j = square * side
         for i in range(0, len(source.rows), side):
             to, of = target.rows[j] + target.columns[i], source.rows[i] + source.columns[j]
-            transpose_square(after(target.data.scalars, to), target.rows[1], after(source.data.scalars, of), source.rows[1])
+            transpose_square(
+                after(target.data.scalars, to), target.rows[1], after(source.data.scalars, of), source.rows[1]
+            )

@@ -11,7 +11,6 @@ from nn.architecture import Shape
 from nn.engine.simd import padded, register_lanes, round_up, zeros
 
 
-
 def offsets(*axes: tuple[int, int]) -> np.ndarray:
     """The flat offsets of a grid whose axes are (count, step) pairs."""
     grid = np.zeros(1, np.uint32)

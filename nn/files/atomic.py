@@ -41,7 +41,10 @@ def _rescue(path: Path, content: bytes) -> str:
     from tempfile import NamedTemporaryFile
 
     for folder in (path.parent, None):
-        with suppress(OSError), NamedTemporaryFile(prefix="kept-", suffix=f"-{path.name}", dir=folder, delete=False) as file:
+        with (
+            suppress(OSError),
+            NamedTemporaryFile(prefix="kept-", suffix=f"-{path.name}", dir=folder, delete=False) as file,
+        ):
             file.write(content)
             file.flush()
             return f"; the result is kept in {file.name}"

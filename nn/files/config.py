@@ -34,7 +34,9 @@ def known(table: Any, keys: Collection[str], required: Collection[str] = ()) -> 
         key = written.lower().replace("-", "_")
         if key not in keys:
             close = difflib.get_close_matches(key, keys, 1)
-            raise Error(f"unknown key {written!r}; " + (f"did you mean {close[0]}?" if close else f"use {', '.join(keys)}"))
+            raise Error(
+                f"unknown key {written!r}; " + (f"did you mean {close[0]}?" if close else f"use {', '.join(keys)}")
+            )
         if key in values:
             raise Error(f"{key} is given twice")
         values[key] = value

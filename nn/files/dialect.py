@@ -40,7 +40,11 @@ def _squeeze(line: str) -> str:
 
 def split(line: str, separator: str) -> list[str]:
     try:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if '"' in line else line.split(separator)
+        cells = (
+            next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            if '"' in line
+            else line.split(separator)
+        )
     except csv.Error as problem:
         raise Error(f"a line cannot be split into cells ({problem})") from None
     return [cell.strip() for cell in cells]
@@ -59,7 +63,8 @@ def sniff(lines: list[str]) -> Dialect:
     if "\0" in filled[0] or filled[0].startswith(("PK\x03", "%PDF", "\ufffd")):
         raise Error("this is not a text table; unpack it if it is an archive, or save it as CSV")
     separator = _separator(filled[len(filled) // 2])
-    numbered, cells_seen = [], 0
+    numbered: list[tuple[int, list[str]]] = []
+    cells_seen = 0
     for number, line in enumerate(tidy(lines, separator)):
         if line and (cells_seen < SAMPLE_CELLS or len(numbered) < 12):
             numbered.append((number, split(line, separator)))
@@ -106,17 +111,26 @@ def _is_title(cells: list[str], width: int) -> bool:
     if cells[0].startswith("# "):
         return True
     words = sum(map(is_text, cells))
-    return len(cells) != width and words > 0 and (2 * words >= len(cells) or 2 * len(cells) < width) and len(cells) <= max(width, 20)
+    return (
+        len(cells) != width
+        and words > 0
+        and (2 * words >= len(cells) or 2 * len(cells) < width)
+        and len(cells) <= max(width, 20)
+    )
 
 
 def _is_header(cells: list[str], below: list[list[str]], again: bool) -> bool:
-    if any(cell.lower() in LABEL_NAMES for cell in cells) and not any(set(cells) & set(row) & LABEL_NAMES for row in below):
+    if any(cell.lower() in LABEL_NAMES for cell in cells) and not any(
+        set(cells) & set(row) & LABEL_NAMES for row in below
+    ):
         return True
     full = [row for row in below if len(row) == len(cells)]
     if not full:
         return False
     above_numbers = [cell for cell, under in zip(cells, full[-1], strict=True) if not is_text(under)]
-    if above_numbers and 2 * sum(map(is_text, above_numbers)) >= len(above_numbers) + (len(cells) == 2 and cells[0].isdigit()):
+    if above_numbers and 2 * sum(map(is_text, above_numbers)) >= len(above_numbers) + (
+        len(cells) == 2 and cells[0].isdigit()
+    ):
         return True
     # pandas numbers its columns. In a narrow table of whole numbers, 0,1,2 could as well be data.
     numbers = [cell for cell in cells if cell and not is_text(cell)]

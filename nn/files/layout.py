@@ -56,7 +56,7 @@ def samples_of(table: Table, source: str, expected: Expectation) -> Samples:
         edge = {columns[0]: "first", columns[-1]: "last"}.get(label)
         place = edge or (table.header[label] if table.header else str(label + 1))
         notes.append(f'labels in column "{table.header[label]}"' if table.header else f"labels in column {label + 1}")
-    rows = table.rows.without(index + [label] * (label is not None))
+    rows = table.rows.without(index if label is None else [*index, label])
     names = [table.header[j] for j in features] if table.header else []
     return Samples(source, rows, labels, names, table.image_shape, place, tuple(notes))
 
@@ -121,7 +121,11 @@ def _guess(table: Table, columns: list[int], expected: Expectation) -> int | Non
         return (varied or list(commonest))[0]
     if not commonest and not expected.needs_labels:
         return None
-    problem = "both the first and the last column could be" if commonest else "neither the first nor the last column looks like"
+    problem = (
+        "both the first and the last column could be"
+        if commonest
+        else "neither the first nor the last column looks like"
+    )
     raise Error(f"{problem} the labels of its {len(columns)} columns; name the column with --label-column")
 
 
@@ -139,7 +143,9 @@ def as_labels(values: np.ndarray) -> np.ndarray:
             faults += [kind for kind in kinds if not kind.isdigit()]
         if faults:
             advice = "; save the file as UTF-8" if "\ufffd" in faults[0] else ""
-            raise Error(f"label {(values == faults[0]).argmax() + 1}, {quoted(faults[0])}, is not a usable label{advice}")
+            raise Error(
+                f"label {(values == faults[0]).argmax() + 1}, {quoted(faults[0])}, is not a usable label{advice}"
+            )
         return values
     exact = 2.0**24 if values.dtype == np.float32 else 2.0**53
     unusable = (values != np.round(values)) | (np.abs(values) >= exact)
@@ -152,7 +158,13 @@ def as_labels(values: np.ndarray) -> np.ndarray:
 def labels_of(table: Table, count: int | None = None, scores: bool = False) -> np.ndarray:
     """The labels in a file of labels: a column, a row, or one-hot rows. With `scores`, any row of scores."""
     index = index_columns(table)
-    if not index and table.rows.width == 2 and len(table.rows) > 2 and 0 not in table.texts and counts_up(table.column(0)):
+    if (
+        not index
+        and table.rows.width == 2
+        and len(table.rows) > 2
+        and 0 not in table.texts
+        and counts_up(table.column(0))
+    ):
         index = [0]
     columns = [j for j in range(table.rows.width) if j not in index] or [table.rows.width - 1]
     named = [j for j in columns if table.header and table.header[j].lower() in LABEL_NAMES]

@@ -13,7 +13,9 @@ from nn.errors import Error
 from nn.files import atomic, cache
 from nn.files.streams import naming
 
-GZIP_STAMP = int.from_bytes(b"NNNN")  # a fixed date in the header: it keeps the bytes the same, and marks the file as ours
+GZIP_STAMP = int.from_bytes(
+    b"NNNN"
+)  # a fixed date in the header: it keeps the bytes the same, and marks the file as ours
 
 
 def same_file(a: Path, b: Path) -> bool:

@@ -24,10 +24,14 @@ def read_samples(path: Path, expected: Expectation, dtype: np.dtype, cached: boo
         if y is None or y == x:
             return samples_of(read_table(path, dtype, cached, x), str(path), expected)
         samples = samples_of(read_table(path, dtype, cached, x), str(path), replace(expected, needs_labels=False))
-        return with_labels(replace(samples, notes=(f"arrays {Path(str(x)).stem} and {Path(y).stem}",)), path, expected.test, cached)
+        return with_labels(
+            replace(samples, notes=(f"arrays {Path(str(x)).stem} and {Path(y).stem}",)), path, expected.test, cached
+        )
 
 
-def read_labels(path: Path, count: int | None = None, test: bool = True, cached: bool = True, scores: bool = False) -> np.ndarray:
+def read_labels(
+    path: Path, count: int | None = None, test: bool = True, cached: bool = True, scores: bool = False
+) -> np.ndarray:
     with naming(path):
         member = None
         if path.suffix.lower() == ".npz" and not (member := arrays.npz_member(path, True, test)):
@@ -55,7 +59,12 @@ def _starts_with_header(labels: np.ndarray, samples_had_one: bool) -> bool:
 
 def sibling_labels(path: Path) -> list[Path]:
     """Where the labels of a file of samples would be: TestDigitX gives TestDigitY, and images-idx3 labels-idx1."""
-    for pattern, word in ("images(.)idx3", r"labels\1idx1"), ("X(?=[^X]*$)", "Y"), (r"(?<![a-z])x|x(?=\d*\.)", "y"), ("images", "labels"):
+    for pattern, word in (
+        ("images(.)idx3", r"labels\1idx1"),
+        ("X(?=[^X]*$)", "Y"),
+        (r"(?<![a-z])x|x(?=\d*\.)", "y"),
+        ("images", "labels"),
+    ):
         name = re.sub(pattern, word, path.name, count=1)
         if name != path.name:
             twin = name.removesuffix(".gz") if name.endswith(".gz") else f"{name}.gz"
@@ -68,7 +77,9 @@ def _reader_key() -> str:
     return cache.key(cache.source_key(Path(__file__).parent), cache.file_key(Path(__file__).parents[1] / "rows.py"))
 
 
-def read_table(path: Path, dtype: np.dtype, cached: bool = True, member: str | None = None, row_as_column: bool = False) -> Table:
+def read_table(
+    path: Path, dtype: np.dtype, cached: bool = True, member: str | None = None, row_as_column: bool = False
+) -> Table:
     if not cached or not path.is_file():  # a pipe can be read only once
         return _parse(path, dtype, member, row_as_column)
     before = path.stat()

@@ -11,13 +11,15 @@ from isal import igzip, isal_zlib
 
 from nn.errors import Error
 
+DAMAGE: tuple[Any, ...] = (EOFError, igzip.BadGzipFile, isal_zlib.error)
+
 
 @contextmanager
 def naming(source: object) -> Iterator[None]:
     """Turn any failure to read or understand an input into one line that starts with its name."""
     try:
         yield
-    except (EOFError, igzip.BadGzipFile, isal_zlib.error):
+    except DAMAGE:
         raise Error(f"{source}: the file is truncated or damaged; download or copy it again") from None
     except OSError as problem:
         raise Error(f"{source}: {problem.strerror or problem}") from None

@@ -82,7 +82,9 @@ def _parse_piece(lines: list[str], first_number: int, dialect: Dialect, dtype: n
         texts = {j: [cell.strip() for cell in table[j].to_pylist()] for j in dialect.text_columns}
         if len(table) != sum(map(bool, lines)) or any("" in cells for cells in texts.values()):
             raise Error("a quotation mark is not closed")
-        blank = pa.Array.from_buffers(pa.from_numpy_dtype(dtype), len(table), [None, pa.py_buffer(np.zeros(len(table), dtype))])
+        blank = pa.Array.from_buffers(
+            pa.from_numpy_dtype(dtype), len(table), [None, pa.py_buffer(np.zeros(len(table), dtype))]
+        )
         for j in texts:
             table = table.set_column(j, names[j], blank)
         return Rows.from_dense(np.asarray(table.combine_chunks().to_batches()[0].to_tensor()), dtype), texts

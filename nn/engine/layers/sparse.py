@@ -10,11 +10,10 @@ import numpy as np
 
 from nn.engine.batch import Batch, meet, share, share_grid
 from nn.engine.layers.weighted import in_panels
-from nn.engine.simd import Vectors, after, register_lanes, round_up, splat
+from nn.engine.product import panel_lanes
+from nn.engine.simd import Vectors, after, splat
 from nn.engine.sources import Inked, fetch_ahead
 from nn.engine.storage import Site
-
-MOST_REGISTERS = 4
 
 
 class Sparse:
@@ -48,9 +47,8 @@ class Sparse:
                     dw[columns[k] * lanes] += x[k] * dy
 
     def __init__(self, site: Site, x: Inked) -> None:
-        outputs, unit = site.shape[2], register_lanes(site.store.dtype)
-        lanes = min(MOST_REGISTERS * unit, round_up(outputs, 2 * unit))
-        self._output = y = site.output(pitch=round_up(outputs, lanes))
+        self._output = y = site.output()
+        outputs, lanes = site.shape[2], panel_lanes(y.pitch, site.store.dtype, sums=2)
         rows, columns = in_panels(x.width, y.pitch, lanes)
         w = site.parameter("weight", x.width * y.pitch, columns[:outputs, None] + rows)
         b = site.parameter("bias", y.pitch, np.arange(outputs))

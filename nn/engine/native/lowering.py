@@ -146,7 +146,9 @@ def _transpose_square(context: Any, builder: Any, signature: Any, arguments: Any
     for half in (lanes >> level for level in range(1, lanes.bit_length())):
         upper = ir.VectorType(I32, lanes)([j + lanes - half if j & half else j for j in range(lanes)])
         lower = ir.VectorType(I32, lanes)([j + lanes if j & half else j + half for j in range(lanes)])
-        rows = [builder.shuffle_vector(rows[i & ~half], rows[i | half], lower if i & half else upper) for i in range(lanes)]
+        rows = [
+            builder.shuffle_vector(rows[i & ~half], rows[i | half], lower if i & half else upper) for i in range(lanes)
+        ]
     for row, address in zip(rows, addresses(*arguments[:2]), strict=True):
         builder.store(row, address, align=1)
 

@@ -1,0 +1,39 @@
+"""Time the program against its peers, in turns. Run it on an idle machine. Name some GROUPS to run only those."""
+
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from experiments.bench import main_job
+from nn import cli, limits
+from nn.cli.terminal import say
+from nn.engine.native import cpu
+
+GROUPS = {"epoch": main_job.epochs, "command": main_job.command}
+
+
+@click.command(help=__doc__)
+@click.argument("groups", nargs=-1, type=click.Choice(list(GROUPS)))
+@click.option(
+    "--rounds", type=click.IntRange(1), default=3, show_default=True, help="Turns for each; the median counts."
+)
+def main(groups: tuple[str, ...], rounds: int) -> None:
+    for name in ("jax", "torch", "sklearn"):
+        if find_spec(name) is None:
+            raise ModuleNotFoundError(name=name)
+    say(
+        f"{cpu.NAME}, {8 * cpu.REGISTER_BYTES}-bit vectors, {limits.cores()} cores. Seconds; x2 is a peer on two threads."
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        for group in groups or GROUPS:
+            for race in GROUPS[group](Path(folder)):
+                ours, theirs = race.run(rounds)
+                ranked = sorted(theirs.items(), key=lambda pair: pair[1])
+                for entry, seconds in zip(race.ours, ours, strict=True):
+                    say(f"{entry.name}: {seconds:.3g}, {ranked[0][1] / seconds:.2f} times as fast as {ranked[0][0]}")
+                say("    " + ", ".join(f"{name} {seconds:.3g}" for name, seconds in ranked))
+
+
+cli.run(lambda: main)

@@ -1,0 +1,74 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+
+ROOT = Path(__file__).parents[1]
+DATA = ROOT / "data"
+os.environ["NN_CACHE_DIR"] = str(ROOT / ".pytest_cache" / "nn")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+JOB = ["784", "12", "10", "TrainDigitX.csv.gz", "TrainDigitY.csv.gz", "TestDigitX.csv.gz"]
+
+
+def python(*arguments, cwd=None, **environment):
+    environment = os.environ | {"PYTHONPATH": str(ROOT)} | environment
+    return subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        cwd=cwd,
+        env=environment,
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+
+
+def program(*arguments, **environment):
+    return python(ROOT / "neural_network.py", *arguments, **environment)
+
+
+def succeeds(*arguments, **environment):
+    done = program(*arguments, **environment)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def refused(done, *words):
+    lines = [line for line in done.stderr.splitlines() if not line.startswith("Compiling")]
+    assert done.returncode != 0
+    assert len(lines) == 1, done.stderr
+    assert all(word in lines[0] for word in words), lines[0]
+
+
+@pytest.fixture(scope="session")
+def digits():
+    """1,000 digits as bytes, and their labels."""
+    x = np.loadtxt(DATA / "TestDigitX.csv.gz", delimiter=",", max_rows=1000)
+    return np.rint(x * 256).astype(np.uint8), np.loadtxt(DATA / "TestDigitY.csv.gz", int)[:1000]
+
+
+@pytest.fixture(scope="session")
+def small_course_files(digits, tmp_path_factory):
+    folder, (x, y) = tmp_path_factory.mktemp("course"), digits
+    for name, part in ("TrainDigit{}", slice(300)), ("TestDigit{}", slice(300, 400)):
+        np.savetxt(folder / f"{name.format('X')}.csv.gz", x[part] / 256, "%g", ",")
+        np.savetxt(folder / f"{name.format('Y')}.csv.gz", y[part], "%d")
+    np.savetxt(folder / "TestDigitX2.csv.gz", x[300:400:2] / 256, "%g", ",")
+    return folder
+
+
+@pytest.fixture
+def course(small_course_files, tmp_path, monkeypatch):
+    """The working folder, holding a small version of the course's five files."""
+    for path in small_course_files.iterdir():
+        (tmp_path / path.name).write_bytes(path.read_bytes())
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
