@@ -5,7 +5,7 @@ RUN := $(BIN)/python
 ARGS ?=
 
 .DEFAULT_GOAL := help
-.PHONY: help setup peers run verify-handcalc test lint bench
+.PHONY: help setup peers run verify-handcalc baseline sweep-lr sweep-batch sweep-best report submission test lint bench
 
 help: ## List the targets. Pass options with ARGS="..."
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -30,6 +30,24 @@ run: setup ## Train 784-30-10 and write PredictDigitY.csv.gz
 
 verify-handcalc: setup ## Part (a): the worked example, checked against the engine
 	$(RUN) -m experiments.handcalc $(ARGS)
+
+baseline: setup ## Experiment 1: the defaults, and both prediction files
+	$(RUN) -m experiments.baseline $(ARGS)
+
+sweep-lr: setup ## Experiment 2: learning rates
+	$(RUN) -m experiments.sweep_lr $(ARGS)
+
+sweep-batch: setup ## Experiment 3: batch sizes
+	$(RUN) -m experiments.sweep_batch $(ARGS)
+
+sweep-best: setup ## Experiment 4: a grid of epochs, rate, batch size and width
+	$(RUN) -m experiments.sweep_best $(ARGS)
+
+report: setup ## Run what is missing and write results/report.html
+	$(RUN) -m experiments.report $(ARGS)
+
+submission: setup ## The same, then zip the code, report, plots and predictions
+	$(RUN) -m experiments.submission $(ARGS)
 
 test: .venv/dev.done ## Run the tests
 	$(RUN) -m pytest -n 2 $(ARGS)

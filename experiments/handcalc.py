@@ -1,5 +1,6 @@
 """Part (a): work one update by hand, then check that the engine gives the same weights."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import click
 import numpy as np
 
 from experiments import longhand, sheet
+from experiments.course import Finding
 from experiments.longhand import LINKS, Numbers
 from nn import cli, problem
 from nn.cli.terminal import say, table
@@ -72,12 +74,12 @@ def run_engine(example: Example) -> list[Numbers]:
     samples = problem.from_arrays(example.samples, np.argmax(example.targets, 1), np.dtype(np.float64))
     preparation = Preparation.fit(samples, settings, 2)
     tensors = {key: np.vectorize(example.weights.get)(names) for key, names in TENSORS.items()}
-    run = Run(
+    training = Run(
         problem.assemble(samples, None, preparation),
         settings,
         replace(Network.new(settings, preparation.shape, 2), tensors=tensors),
     )
-    after = [run.model().network.tensors for _ in run.epochs()]
+    after = [training.model().network.tensors for _ in training.epochs()]
     return [
         {
             str(name): float(value)
@@ -133,22 +135,29 @@ def connects(name: str) -> str:
     return f"bias of {target}" if source == "1" else f"{source} to {target}"
 
 
+def run(config: Path, results_dir: Path, show: Callable[..., None] = lambda *_: None) -> Finding:
+    example, folder = read(config), results_dir / "handcalc"
+    result = check(example)
+    lines = ["The first update, by hand", *result.working, *comparison(result), ""]
+    show(*lines)
+    outputs.write_text(folder / "working.txt", "\n".join(lines))
+    draw(example.weights, folder / "network.png")
+    if not result.difference <= TOLERANCE:
+        raise Error(f"the engine and the hand calculation differ by {result.difference:.1e}")
+    found = f"The engine agrees with the hand calculation: the largest difference is {result.difference:.1e}."
+    method = f"One batch of {len(example.samples)} samples, learning rate {example.rate:g}, {example.epochs} epochs, float64."
+    return Finding("Part (a): one step by hand", [found], [folder / "network.png"], method=[method], working=lines)
+
+
 @click.command(help=__doc__)
 @sheet.config_option("handcalc.toml")
 @sheet.results_option()
 def main(config: Path, results_dir: Path) -> None:
-    example, folder = read(config), results_dir / "handcalc"
-    result = check(example)
-    lines = ["Part (a): the first update, by hand", *result.working, *comparison(result), ""]
-    say(*lines)
-    outputs.write_text(folder / "working.txt", "\n".join(lines))
-    draw(example.weights, folder / "network.png")
+    finding = run(config, results_dir, say)
     say(
-        f"Check w1 to w12 in {folder / 'network.png'} against the figure on your own sheet. If they differ, edit {config}."
+        *finding.answers,
+        f"Check w1 to w12 in {finding.plots[0]} against the figure on your own sheet. If they differ, edit {config}.",
     )
-    if not result.difference <= TOLERANCE:
-        raise Error(f"the engine and the hand calculation differ by {result.difference:.1e}")
-    say(f"The engine agrees with the hand calculation: the largest difference is {result.difference:.1e}.")
 
 
 if __name__ == "__main__":

@@ -29,5 +29,7 @@ class Model:
 
     def labels(self, rows: Rows) -> np.ndarray:
         """The label of each sample that is already scaled."""
-        labels: np.ndarray = np.array(self.preparation.classes)[self.network.net_inputs(rows).argmax(1)]
+        labels: np.ndarray = np.array(self.preparation.classes)[
+            self.network.net_inputs(rows, self.settings.threads).argmax(1)
+        ]
         return labels

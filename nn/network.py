@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nn import limits
 from nn.architecture import Module, Shape, design
 from nn.chance import Purpose, generator
 from nn.engine.passes import SPARSE_BELOW, Prediction
@@ -38,10 +37,10 @@ class Network:
         """The modules up to the last net input. The cost applies the output's activation itself."""
         return self.modules[:-1] if self.modules[-1].kind == "Sigmoid" else self.modules
 
-    def store(self, rows: Rows) -> Store:
+    def store(self, rows: Rows, threads: int = 1) -> Store:
         """The tensors, laid out for the engine to work on samples like these."""
-        return Store(self.tensors, self.dtype, sparse=rows.density < SPARSE_BELOW)
+        return Store(self.tensors, self.dtype, rows.density < SPARSE_BELOW, threads)
 
-    def net_inputs(self, rows: Rows) -> np.ndarray:
+    def net_inputs(self, rows: Rows, threads: int | None = None) -> np.ndarray:
         """The output neurons' net inputs. The highest has the highest activation, even where those round to 1."""
-        return Prediction(self.body, self.shape, self.store(rows), rows, np.arange(len(rows)), limits.cores()).run()
+        return Prediction(self.body, self.shape, self.store(rows), rows, np.arange(len(rows)), threads).run()

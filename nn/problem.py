@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from nn.errors import Error
-from nn.files import arrays, reader
+from nn.files import arrays, cache, reader
 from nn.files.layout import Expectation, Samples, labels_of
 from nn.files.outputs import same_file
 from nn.files.streams import naming
@@ -21,6 +21,14 @@ class Dataset:
     rows: Rows
     neurons: np.ndarray | None  # the output neuron that should win, for each sample
 
+    def key(self) -> str:
+        return cache.content_key(
+            self.rows.starts,
+            self.rows.columns,
+            self.rows.values,
+            np.asarray(-1 if self.neurons is None else self.neurons),
+        )
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -28,6 +36,9 @@ class Problem:
     train: Dataset
     test: Dataset | None
     notes: list[str]  # a line for each file, saying what was assumed
+
+    def key(self) -> str:
+        return cache.key(self.preparation, self.train.key(), self.test and self.test.key())
 
 
 def load(job: Job, settings: Settings, cached: bool = True, preparation: Preparation | None = None) -> Problem:

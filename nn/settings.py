@@ -67,12 +67,20 @@ class Settings(Checked):
     scale: str = setting("auto", str, "How to scale inputs: auto, none, range, standard, or a number to divide by.")
     image_shape: str | None = setting(None, str, "HEIGHTxWIDTH or HEIGHTxWIDTHxCHANNELS, if a sample is not a square.")
 
+    threads: int | None = setting(
+        None, int, "The most threads to use. It never changes a result.  [default: every core]", least=1, below=1025
+    )
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if not re.fullmatch(r"auto|none|range|standard|(?=.*[1-9])\d{1,9}(\.\d{0,9})?", self.scale):
             raise Error(f"scale must be auto, none, range, standard or a number above 0, not {self.scale!r}")
         if self.image_shape and not re.fullmatch(r"[1-9]\d{0,4}( *[xX,] *[1-9]\d{0,4}){1,2}", self.image_shape):
             raise Error(f"image_shape must be like 28x28 or 32x32x3, not {self.image_shape!r}")
+
+    def deciding(self) -> dict[str, Any]:
+        """The settings that decide the result."""
+        return {name: value for name, value in vars(self).items() if name != "threads"}
 
     @property
     def shape(self) -> tuple[int, int, int] | None:

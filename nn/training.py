@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from nn import limits
 from nn.chance import Purpose, generator
-from nn.engine.passes import Prediction, Training
+from nn.engine.passes import Prediction, Training, useful_threads
 from nn.errors import DivergedError
 from nn.history import Epoch
 from nn.model import Model
@@ -35,9 +34,12 @@ class Run:
         self.network = network = start or Network.new(
             settings, problem.preparation.shape, len(problem.preparation.classes)
         )
-        self.store = network.store(problem.train.rows)
-        rows, parts, threads = problem.train.rows, (network.body, network.shape, self.store), limits.cores()
+        self.store = network.store(
+            problem.train.rows, useful_threads(network.body, settings.batch_size, settings.threads)
+        )
+        rows, parts, threads = problem.train.rows, (network.body, network.shape, self.store), settings.threads
         self.training = Training(*parts, rows, len(rows), settings.batch_size, threads)
+        self.steps = len(self.training.team.rates)  # in an epoch
         self.testing = None
         if problem.test and problem.test.neurons is not None:
             self.testing = Prediction(*parts, problem.test.rows, np.arange(len(problem.test.rows)), threads)
@@ -57,8 +59,8 @@ class Run:
             self.history.append(Epoch(number, cost, accuracy, tested, seconds))
             yield self.history[-1]
 
-    def finish(self) -> Model:
-        for _ in self.epochs():
+    def finish(self, tick: Callable[[float], None] | None = None) -> Model:
+        for _ in self.epochs(tick):
             pass
         return self.model()
 

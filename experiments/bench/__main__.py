@@ -1,17 +1,16 @@
 """Time the program against its peers, in turns. Run it on an idle machine. Name some GROUPS to run only those."""
 
 import tempfile
-from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
 from experiments.bench import main_job
 from nn import cli, limits
-from nn.cli.terminal import say
+from nn.cli.terminal import require, say
 from nn.engine.native import cpu
 
-GROUPS = {"epoch": main_job.epochs, "command": main_job.command}
+GROUPS = {"epoch": main_job.epochs, "command": main_job.command, "sweeps": main_job.sweeps}
 
 
 @click.command(help=__doc__)
@@ -20,9 +19,7 @@ GROUPS = {"epoch": main_job.epochs, "command": main_job.command}
     "--rounds", type=click.IntRange(1), default=3, show_default=True, help="Turns for each; the median counts."
 )
 def main(groups: tuple[str, ...], rounds: int) -> None:
-    for name in ("jax", "torch", "sklearn"):
-        if find_spec(name) is None:
-            raise ModuleNotFoundError(name=name)
+    require("jax", "torch", "sklearn")
     say(
         f"{cpu.NAME}, {8 * cpu.REGISTER_BYTES}-bit vectors, {limits.cores()} cores. Seconds; x2 is a peer on two threads."
     )

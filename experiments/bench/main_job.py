@@ -75,3 +75,11 @@ def command(folder: Path) -> Iterator[Race]:
     yield Race([first, unread, repeat], peers((*STACKS, "loadtxt"), (TRAIN_X, TEST_X), folder))
     repeat = Entry("the command, repeated; peers load .npy", line, environment)
     yield Race([repeat], peers(STACKS[:2], as_npy(folder), folder))
+
+
+def sweeps(folder: Path) -> Iterator[Race]:
+    ours = [
+        Entry(f"the whole of {name} against one run", ["-m", f"experiments.{name}", "--fresh", "--results-dir", folder])
+        for name in ("sweep_lr", "sweep_batch")
+    ]
+    yield Race(ours, peers(STACKS[:2], (TRAIN_X, TEST_X), folder))

@@ -3,6 +3,7 @@
 import click
 from click_default_group import DefaultGroup
 
+from nn.cli.sweep import sweep
 from nn.cli.train import train
 
 
@@ -29,4 +30,5 @@ def group(context: click.Context) -> None:
         click.echo(context.get_help())
 
 
-group.add_command(train)
+for command in train, sweep:
+    group.add_command(command)

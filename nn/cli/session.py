@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from nn import history, plots, problem
-from nn.cli.terminal import prepare_to_plot, progress, say, warn
+from nn.cli.terminal import load_meanwhile, progress, say, warn
 from nn.errors import Error
 from nn.files import outputs, reader
 from nn.model import Model
@@ -30,7 +30,7 @@ def train(job: Job, settings: Settings, files: Files, cached: bool, force: bool)
     say(*data.notes)
     run = Run(data, settings)
     if files.plot:
-        prepare_to_plot()
+        load_meanwhile("nn.plots.curves", "matplotlib")
     show_epochs(run)
     model = run.model()
 
@@ -40,7 +40,7 @@ def train(job: Job, settings: Settings, files: Files, cached: bool, force: bool)
     if files.history:
         writes.append(partial(outputs.write_text, files.history, history.as_table(model.history)))
     if files.plot:
-        writes.append(partial(_plot, model, files.plot))
+        writes.append(partial(plot, model, files.plot))
     failures = []
     for write in writes:  # one locked file must not cost the others
         try:
@@ -99,7 +99,7 @@ def write_predictions(model: Model, test: problem.Dataset, path: Path) -> None:
         )
 
 
-def _plot(model: Model, path: Path) -> None:
+def plot(model: Model, path: Path) -> None:
     from nn.plots import curves, style
 
     style.save(curves.history(model.history), path)

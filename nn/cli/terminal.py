@@ -61,11 +61,17 @@ def progress(total: int, unit: str, done: int = 0) -> Iterator[Callable[[float],
             _bar = None
 
 
-def prepare_to_plot() -> None:
-    """Load matplotlib while the engine trains, and learn before training if it is missing."""
-    if find_spec("matplotlib") is None:
-        raise ModuleNotFoundError(name="matplotlib")
-    Thread(target=import_module, args=("nn.plots.style",)).start()
+def require(*packages: str) -> None:
+    """Find out before the work, not after it, that a package is missing."""
+    for name in packages:
+        if find_spec(name) is None:
+            raise ModuleNotFoundError(name=name)
+
+
+def load_meanwhile(module: str, *packages: str) -> None:
+    """Import a slow module, which needs these packages, while the engine trains."""
+    require(*packages)
+    Thread(target=import_module, args=(module,)).start()
 
 
 def table(rows: list[list[Any]], left: int = 1) -> list[str]:

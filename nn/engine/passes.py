@@ -19,8 +19,16 @@ from nn.rows import Rows
 
 LAYERS: dict[str, Any] = {"Linear": Dense, "Sigmoid": Sigmoid}
 SPARSE_BELOW = 0.4  # the share of non-zero inputs up to which skipping the zeros is faster
-WORK_FOR_A_THREAD = 1_000_000  # multiply-adds in a batch: with less, meeting costs more than sharing gains
+WORK_FOR_A_THREAD = 200_000  # multiply-adds in a batch: with less, meeting costs more than sharing gains
 WORK_BETWEEN_PAUSES = 2_000_000_000  # about a tenth of a second
+
+
+def _work(modules: list[Module], batch_size: int) -> int:
+    return batch_size * sum(module.multiply_adds + 20 * math.prod(module.shape) for module in modules)
+
+
+def useful_threads(modules: list[Module], batch_size: int, most: int | None) -> int:
+    return max(1, min(most or limits.cores(), _work(modules, batch_size) // WORK_FOR_A_THREAD))
 
 
 class Pass:
@@ -32,7 +40,7 @@ class Pass:
         rows: Rows,
         samples: int,
         batch_size: int,
-        threads: int,
+        threads: int | None,
         training: bool,
     ) -> None:
         self.rows, self.batch_size = rows, min(batch_size, samples)
@@ -41,9 +49,8 @@ class Pass:
             limits.BATCH_VALUES,
             "activations in a batch",
         )
-        work = self.batch_size * sum(module.multiply_adds for module in modules) + 10_000
-        self.threads = max(1, min(threads, work // WORK_FOR_A_THREAD))
-        self.steps_at_once = max(1, WORK_BETWEEN_PAUSES // work)
+        self.threads = useful_threads(modules, self.batch_size, threads)
+        self.steps_at_once = max(1, WORK_BETWEEN_PAUSES // _work(modules, self.batch_size))
         self.inked = Inked(
             np.zeros(samples, np.int64), np.zeros(samples, np.int64), rows.columns, rows.values, rows.width
         )
@@ -65,26 +72,36 @@ class Pass:
 
     def choose(self, order: np.ndarray) -> None:
         """Say which samples the next run takes, and in which order."""
-        self.rows.starts[:-1].take(order, out=self.inked.starts)
-        self.rows.starts[1:].take(order, out=self.inked.stops)
+        self.rows.starts[:-1].take(order, out=self.inked.starts, mode="clip")
+        self.rows.starts[1:].take(order, out=self.inked.stops, mode="clip")
 
 
 class Training(Pass):
     def __init__(
-        self, modules: list[Module], shape: Shape, store: Store, rows: Rows, samples: int, batch_size: int, threads: int
+        self,
+        modules: list[Module],
+        shape: Shape,
+        store: Store,
+        rows: Rows,
+        samples: int,
+        batch_size: int,
+        threads: int | None,
     ) -> None:
         super().__init__(modules, shape, store, rows, samples, batch_size, threads, training=True)
         self.cost = COSTS["quadratic"](self.output, samples)
         forward = [layer.forward for layer in self.layers]
         backward = [layer.backward for layer in reversed([*self.layers, self.cost]) if hasattr(layer, "backward")]
-        self.team = Team(self.threads, samples, self.batch_size, forward=forward, backward=backward, update=[])
+        # Handing a small batch from core to core takes longer than working on it.
+        small_tail = store.sparse and useful_threads(modules[1:], self.batch_size, threads) == 1
+        small = [*self.layers[1:], self.cost] if small_tail else []
+        self.team = Team(self.threads, samples, self.batch_size, small, forward=forward, backward=backward, update=[])
 
     def run(
         self, order: np.ndarray, neurons: np.ndarray, rates: Any, tick: Callable[[float], None] | None = None
     ) -> tuple[float, float]:
         """One epoch. Returns the mean cost and the accuracy, each sample counted as it was trained on."""
         self.choose(order)
-        neurons.take(order, out=self.cost.labels)
+        neurons.take(order, out=self.cost.labels, mode="clip")
         self.team.rates[:] = rates
         self.team.run(self.steps_at_once, tick)
         right = np.count_nonzero(self.cost.guesses == self.cost.labels)
@@ -93,7 +110,7 @@ class Training(Pass):
 
 class Prediction(Pass):
     def __init__(
-        self, modules: list[Module], shape: Shape, store: Store, rows: Rows, order: np.ndarray, threads: int
+        self, modules: list[Module], shape: Shape, store: Store, rows: Rows, order: np.ndarray, threads: int | None
     ) -> None:
         batch_size = max(24, min(240, 200_000 // max(math.prod(module.shape) for module in modules)))
         super().__init__(modules, shape, store, rows, len(order), batch_size, threads, training=False)

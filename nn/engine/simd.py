@@ -63,10 +63,10 @@ def padded(count: int, dtype: np.dtype) -> int:
 
 
 def zeros(count: int, dtype: Any) -> np.ndarray:
-    """A flat array that starts on a cache line, so that no vector straddles two."""
+    """A flat array that has whole cache lines to itself: no vector straddles two, and no two threads share one."""
     size = count * np.dtype(dtype).itemsize
-    raw = np.zeros(size + 64, np.uint8)
-    start = -raw.ctypes.data % 64
+    raw = np.zeros(size + 256, np.uint8)
+    start = -raw.ctypes.data % 128
     return raw[start : start + size].view(dtype)
 
 

@@ -62,6 +62,7 @@ class Store:
     tensors: dict[str, np.ndarray]  # the starting values
     dtype: np.dtype
     sparse: bool  # whether the first layer skips zero inputs, which decides how its weights are laid out
+    threads: int  # how many share that layer in training, which does too
     keeps_gradients: bool = False
     parameters: dict[str, Parameter] = field(default_factory=dict)
 

@@ -67,9 +67,12 @@ def sibling_labels(path: Path) -> list[Path]:
     ):
         name = re.sub(pattern, word, path.name, count=1)
         if name != path.name:
-            twin = name.removesuffix(".gz") if name.endswith(".gz") else f"{name}.gz"
-            return [path.with_name(name), path.with_name(twin)]
+            return packed_or_not(path.with_name(name))
     return []
+
+
+def packed_or_not(path: Path) -> list[Path]:
+    return [path, path.with_suffix("") if path.suffix == ".gz" else path.with_name(f"{path.name}.gz")]
 
 
 @remember

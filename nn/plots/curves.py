@@ -25,6 +25,32 @@ def history(epochs: list[Epoch], title: str = "Accuracy against epoch") -> Figur
     return figure
 
 
+def several(series: dict[str, list[list[float]]], title: str) -> Figure:
+    """A curve for each setting, from its runs. If the best would lie on top of one another, a second panel enlarges them."""
+    longest = {name: max(map(len, runs)) for name, runs in series.items()}
+    whole = {name: [run for run in runs if len(run) == longest[name]] for name, runs in series.items() if longest[name]}
+    medians = [100 * np.median(runs, 0) for runs in whole.values()]
+    top = max((median.max() for median in medians), default=100)
+    leaders = [median for median in medians if median.max() > top - 3]
+    floor = min((np.median(median) for median in leaders), default=0) - 1
+    enlarge = len(leaders) > 1 and top - min(median.min() for median in medians) > 3 * (top - floor)
+    long_names = max(map(len, series)) > 28
+    figure, panels = style.new(9 if enlarge else 7.5, 5.2 if long_names else 4.6, columns=1 + enlarge, squeeze=False)
+    for axes in panels.flat:
+        for index, (name, runs) in enumerate(whole.items()):
+            _draw(axes, runs, index, name if axes is panels[0, 0] else None)
+        axes.set(xlabel="Epoch", ylabel="Accuracy (%)")
+    if enlarge:
+        panels[0, 0].set_title("All of it")
+        panels[0, 1].set(title="The top, enlarged", ylim=(floor, top + 0.4))
+    figure.suptitle(title)
+    if whole:
+        figure.legend(
+            loc="outside lower center", ncols=2 if long_names else 3, handlelength=3.5, fontsize=8 if long_names else 10
+        )
+    return figure
+
+
 def _draw(axes: Any, runs: list[list[float]], index: int, label: str | None) -> None:
     """The median of some runs, in a band from the lowest to the highest."""
     percent = 100 * np.array(runs)

@@ -11,9 +11,11 @@ import numpy as np
 from nn.engine.batch import Batch, meet, share, share_grid
 from nn.engine.layers.weighted import in_panels
 from nn.engine.product import panel_lanes
-from nn.engine.simd import Vectors, after, splat
+from nn.engine.simd import Vectors, after, prefetch, splat
 from nn.engine.sources import Inked, fetch_ahead
 from nn.engine.storage import Site
+
+CACHE_LINE = 64
 
 
 class Sparse:
@@ -40,6 +42,8 @@ class Sparse:
         meet(batch)
         for panel in share(batch, self.panels):
             dw = after(self.dw, panel * self.x.width * lanes)
+            for i in range(batch.count):  # another core may have written these
+                prefetch(self.dy.scalars, (i * self.panels + panel) * lanes)
             for i in range(batch.count):
                 dy = batch.scale * self.dy[(i * self.panels + panel) * lanes]
                 self.db[panel * lanes] += dy
@@ -49,6 +53,8 @@ class Sparse:
     def __init__(self, site: Site, x: Inked) -> None:
         self._output = y = site.output()
         outputs, lanes = site.shape[2], panel_lanes(y.pitch, site.store.dtype, sums=2)
+        while y.pitch // lanes % site.store.threads and y.pitch < 8 * lanes and lanes * y.values.itemsize > CACHE_LINE:
+            lanes //= 2  # narrower panels share out more evenly
         rows, columns = in_panels(x.width, y.pitch, lanes)
         w = site.parameter("weight", x.width * y.pitch, columns[:outputs, None] + rows)
         b = site.parameter("bias", y.pitch, np.arange(outputs))

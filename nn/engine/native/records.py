@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from nn.engine.simd import Vectors
+from nn.engine.simd import Vectors, zeros
 
 Layout = tuple[tuple[str, Any], ...]
 
@@ -23,7 +23,8 @@ class Record:
             for name, value in vars(source).items()
             if value is not None and not name.startswith("_")
         )
-        self._words = np.array(words, np.int64)
+        self._words = zeros(len(words), np.int64)
+        self._words[:] = words
         self.address: int = self._words.ctypes.data
 
     def _add(self, value: Any, words: list[int]) -> tuple[Any, ...]:

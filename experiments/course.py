@@ -1,0 +1,76 @@
+"""What the experiments share: their options, the course's files, and a finding for the report."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from experiments import CONFIGS, ROOT, sheet
+from nn import cli
+from nn.cli.options import PATH
+from nn.cli.sweep import conduct, sweep_options
+from nn.cli.terminal import say
+from nn.files.reader import packed_or_not
+from nn.settings import Job
+from nn.sweep.plan import Plan
+from nn.sweep.running import Sweep
+
+data_option = click.option(
+    "--data-dir", type=PATH, help="The folder with your copy of the course's files.  [default: data]"
+)
+
+
+@dataclass(frozen=True)
+class Options:
+    results_dir: Path
+    data_dir: Path | None = None
+    config: Path | None = None
+    seeds: int | None = None
+    jobs: int | None = None
+    fresh: bool = False
+    scheduler: str | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One section of the report."""
+
+    title: str
+    answers: list[str]
+    plots: list[Path] = field(default_factory=list)
+    table: list[list[str]] = field(default_factory=list)  # its first row is the header
+    method: list[str] = field(default_factory=list)  # the settings and the files
+    working: list[str] = field(default_factory=list)
+
+
+def locate(path: Path, data_dir: Path | None) -> Path:
+    """A file that one of the project's configs names, or the student's copy of it."""
+    wanted = data_dir / path.name if data_dir else ROOT / path
+    return next((each for each in packed_or_not(wanted) if each.exists()), wanted)
+
+
+def located(job: Job, data_dir: Path | None) -> Job:
+    names = [name for name in ("train_x", "train_y", "test_x", "test_labels") if getattr(job, name)]
+    paths: dict[str, Any] = {name: locate(getattr(job, name), data_dir) for name in names}
+    return replace(job, **paths)
+
+
+def sweep(name: str, options: Options) -> tuple[Sweep, Any, list[Path]]:
+    plan = Plan.read(options.config or CONFIGS / f"{name}.toml", options.seeds, options.results_dir / name)
+    plan = replace(plan, job=located(plan.job, options.data_dir))
+    return conduct(plan, options.jobs, options.fresh, options.scheduler)
+
+
+def run_script(
+    experiment: Callable[[Options], Finding], description: str | None, config: str | None, sweeps: bool = True
+) -> None:
+    """Make an experiment a command, and run it."""
+
+    def main(**options: Any) -> None:
+        say("", *experiment(Options(**options)).answers)
+
+    command = data_option(sheet.results_option()(sweep_options(main) if sweeps else main))
+    command = sheet.config_option(config)(command) if config else command
+    cli.run(lambda: click.command(help=description)(command))

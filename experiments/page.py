@@ -1,0 +1,45 @@
+"""Findings as one HTML page that needs no other file and prints well."""
+
+from base64 import b64encode
+from html import escape
+
+from experiments.course import Finding
+
+STYLE = """
+body { font: 11pt/1.45 Georgia, "Times New Roman", serif; color: #111; max-width: 46em; margin: 2em auto; padding: 0 1em; }
+h1, h2, th { font-family: Helvetica, Arial, sans-serif; }
+h2 { font-size: 14pt; border-bottom: 1px solid #999; margin-top: 1.8em; break-after: avoid; }
+img { display: block; max-width: 100%; max-height: 9.5cm; margin: 1em auto; }
+table { border-collapse: collapse; margin: 1em auto; font: 9pt Helvetica, Arial, sans-serif; }
+th, td { padding: 0.25em 0.7em; text-align: right; border-bottom: 1px solid #ddd; }
+th:first-child, td:first-child { text-align: left; }
+pre { font-size: 7.5pt; line-height: 1.25; white-space: pre-wrap; }
+.method { font-size: 9pt; color: #444; margin: 0.2em 0; overflow-wrap: anywhere; }
+img, table, p { break-inside: avoid; }
+@page { margin: 18mm; }
+@media print { body { margin: 0; max-width: none; } }
+"""
+
+
+def page(title: str, findings: list[Finding]) -> str:
+    head = f'<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{escape(title)}</title><style>{STYLE}</style>'
+    body = "\n".join([f"<h1>{escape(title)}</h1>", *map(_section, findings)])
+    return f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{body}\n</body></html>\n'
+
+
+def _section(finding: Finding) -> str:
+    parts = [f"<h2>{escape(finding.title)}</h2>", *(f"<p>{escape(answer)}</p>" for answer in finding.answers)]
+    if finding.table:
+        header, *rows = finding.table
+        parts += ["<table>", _row("th", header), *(_row("td", row) for row in rows), "</table>"]
+    for path in finding.plots:
+        source = b64encode(path.read_bytes()).decode()
+        parts.append(f'<img alt="{escape(f"{finding.title}: {path.stem}")}" src="data:image/png;base64,{source}">')
+    parts += [f'<p class="method">{escape(line)}</p>' for line in finding.method]
+    if finding.working:
+        parts.append("<pre>" + escape("\n".join(finding.working)) + "</pre>")
+    return "\n".join(parts)
+
+
+def _row(tag: str, cells: list[str]) -> str:
+    return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"

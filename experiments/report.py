@@ -1,0 +1,19 @@
+"""Run whichever experiments are missing or stale, and write them up on one page."""
+
+from experiments import CONFIGS, baseline, course, handcalc, sweep_batch, sweep_best, sweep_lr
+from experiments.course import Finding, Options
+from experiments.page import page
+from nn.files import atomic
+
+
+def run(options: Options) -> Finding:
+    findings = [handcalc.run(CONFIGS / "handcalc.toml", options.results_dir)]
+    findings += [experiment.run(options) for experiment in (baseline, sweep_lr, sweep_batch, sweep_best)]
+    path = options.results_dir / "report.html"
+    atomic.write(path, page("A neural network for handwritten digits", findings).encode(errors="replace"))
+    plots = [plot for finding in findings for plot in finding.plots]
+    return Finding("The report", [f"Wrote {path}. Open it in a browser, and print it for a PDF."], plots)
+
+
+if __name__ == "__main__":
+    course.run_script(run, __doc__, None)

@@ -1,0 +1,69 @@
+"""Experiment 3: the test accuracy and the training time at each batch size."""
+
+import statistics
+from pathlib import Path
+from typing import Any
+
+from experiments import answers, course
+from experiments.course import Finding, Options
+from nn.errors import Error
+from nn.files import outputs
+
+LEAST_NOISE = 0.05  # of a timing, as a share of it
+WHY = (
+    "An epoch does the same arithmetic on every sample whatever the batch size; only the number of updates changes. "
+    "In NumPy each update pays for a round of Python calls and rewrites every weight, so the time follows the number "
+    "of updates. Here an update is compiled and touches only the weights of inked pixels, so the time changes far less."
+)
+
+
+def run(options: Options) -> Finding:
+    sweep, frame, plots = course.sweep("sweep-batch", options)
+    if sweep.plan.varied != ["batch_size"]:
+        raise Error("this experiment's grid must vary batch_size alone; `neural_network.py sweep` runs any grid")
+    rows = answers.settings_of(sweep, frame)
+    for row, (settings, times) in zip(rows, sweep.epoch_seconds().items(), strict=True):
+        row["seconds"], row["updates"] = settings.epochs * statistics.median(times), row["typical"]["updates"]
+        row["noise"] = max(LEAST_NOISE * row["seconds"], settings.epochs * (max(times) - min(times)))
+    timings = [[row["batch_size"], row["updates"], round(row["seconds"], 3)] for row in rows]
+    outputs.write_text(sweep.plan.folder / "time.csv", outputs.as_csv([["batch_size", "updates", "seconds"], *timings]))
+    plots = [plots[1], draw(rows, sweep.plan.folder / "time.png"), plots[0]]
+
+    columns = [["Updates", "Seconds"], *([f"{row['updates']:,}", f"{row['seconds']:.2f}"] for row in rows)]
+    table = [left + right for left, right in zip(answers.table(rows), columns, strict=True)]
+    method = [
+        "Seconds are the median of three epochs, timed in turns with no other run beside them, times the number of epochs."
+    ]
+    found = [answers.maxima(rows), *answers.verdict(sweep, rows), *slowest(rows), WHY]
+    return Finding("Experiment 3: the batch size", found, plots, table, method + answers.method(sweep))
+
+
+def slowest(rows: list[dict[str, Any]]) -> list[str]:
+    last, *others = sorted(rows, key=lambda row: -row["seconds"])
+    lines = [
+        f"The slowest is {last['name']}: {last['seconds']:.2f} s for {last['updates']:,} updates, "
+        f"against {others[-1]['seconds']:.2f} s for {others[-1]['updates']:,} with {others[-1]['name']}."
+    ]
+    if close := [row["name"] for row in others if last["seconds"] - row["seconds"] < max(last["noise"], row["noise"])]:
+        lines.append(f"Its time differs from that of {'; '.join(close)} by less than the noise of the timing.")
+    return lines
+
+
+def draw(rows: list[dict[str, Any]], path: Path) -> Path:
+    from nn.plots import style
+
+    figure, axes = style.new(6.5, 3.8)
+    rows = sorted(rows, key=lambda row: row["batch_size"])
+    bars = axes.bar(
+        [str(row["batch_size"]) for row in rows], [row["seconds"] for row in rows], 0.6, color=style.COLOURS[0]
+    )
+    axes.bar_label(bars, [f"{row['seconds']:.2f} s\n{row['updates']:,} updates" for row in rows], padding=3, fontsize=8)
+    axes.set(title="Training time against batch size", xlabel="Batch size", ylabel="Seconds")
+    axes.margins(y=0.18)
+    axes.grid(axis="x", visible=False)
+    style.save(figure, path)
+    return path
+
+
+if __name__ == "__main__":
+    course.run_script(run, __doc__, "sweep-batch.toml")

@@ -1,0 +1,30 @@
+"""Experiment 4: the best test accuracy over a grid of epochs, learning rate, batch size and width."""
+
+from experiments import answers, course
+from experiments.course import Finding, Options
+from nn.files import outputs
+
+ROWS_SHOWN = 10
+
+
+def run(options: Options) -> Finding:
+    sweep, frame, plots = course.sweep("sweep-best", options)
+    rows = answers.settings_of(sweep, frame)
+    top = frame.max_test_accuracy.max()
+    found = [f"The best test accuracy in {len(frame)} runs is {top:.2%}."]
+    for index, epoch in frame.max_epoch[frame.max_test_accuracy == top].items():
+        found.append(
+            f"It was reached at epoch {epoch} with {answers.settings_in_words(sweep.outcomes[index].settings)}."
+        )
+    found += answers.verdict(sweep, rows)[len(sweep.plan.grid["seed"]) == 1 :]
+    outputs.write_text(sweep.plan.folder / "best.txt", "\n".join([*found, answers.BY_TEST, ""]))
+    table = answers.table(answers.ranked(rows)[:ROWS_SHOWN])
+    method = [
+        f"The table has the best {len(table) - 1} of {len(rows)} settings; the heat map has all.",
+        *answers.method(sweep),
+    ]
+    return Finding("Experiment 4: other settings", found, plots[::-1], table, method)
+
+
+if __name__ == "__main__":
+    course.run_script(run, __doc__, "sweep-best.toml")

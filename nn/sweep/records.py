@@ -1,0 +1,53 @@
+"""What a run leaves in its folder. The record is written last, so a run that has one is whole."""
+
+import json
+from dataclasses import asdict, dataclass
+from functools import cache as remember
+from pathlib import Path
+
+from nn.engine.native.compiler import engine_key
+from nn.files import atomic, cache, outputs
+from nn.history import Epoch, as_table
+from nn.settings import Settings
+
+RECORD, HISTORY, PREDICTIONS = "run.json", "history.csv", "PredictDigitY.csv.gz"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    settings: Settings
+    history: list[Epoch]
+    updates: int
+    diverged: bool
+
+
+@remember
+def code_key() -> str:
+    """A hash of the library's source."""
+    return cache.source_key(Path(__file__).parents[1])
+
+
+def run_key(settings: Settings, data_key: str) -> str:
+    return cache.key(settings.deciding(), data_key, code_key(), engine_key())
+
+
+def save(folder: Path, key: str, outcome: Outcome, predictions: str | None) -> None:
+    for name in RECORD, PREDICTIONS:
+        (folder / name).unlink(missing_ok=True)
+    atomic.write(folder / HISTORY, as_table(outcome.history).encode())
+    if predictions:
+        outputs.write_text(folder / PREDICTIONS, predictions)
+    atomic.write(folder / RECORD, json.dumps({"key": key, **asdict(outcome)}, indent=1).encode())
+
+
+def load(folder: Path, key: str) -> Outcome | None:
+    """The outcome of a finished run with this key, if the folder holds one."""
+    try:
+        record = json.loads((folder / RECORD).read_bytes())
+        whole = (folder / HISTORY).is_file() and (record["diverged"] or (folder / PREDICTIONS).is_file())
+        if record["key"] != key or not whole:
+            return None
+        history = [Epoch(**epoch) for epoch in record["history"]]
+        return Outcome(Settings(**record["settings"]), history, record["updates"], record["diverged"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return None

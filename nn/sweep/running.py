@@ -1,0 +1,110 @@
+"""Running a plan. Finished runs are kept, and only the others are trained."""
+
+import threading
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from contextlib import closing
+from dataclasses import replace
+
+from nn import limits, problem
+from nn.architecture import design
+from nn.errors import DivergedError
+from nn.files import outputs
+from nn.problem import Problem
+from nn.settings import Settings
+from nn.sweep import records
+from nn.sweep.plan import Plan
+from nn.sweep.records import Outcome
+from nn.training import Run
+
+Problems = dict[object, Problem]
+Finished = Generator[tuple[str, Outcome, str | None], None, None]
+
+
+def data_variant(settings: Settings) -> object:
+    """Runs that agree on this share one copy of the data."""
+    return settings.precision, settings.scale, settings.image_shape
+
+
+def train_one(
+    problems: Problems, settings: Settings, tick: Callable[[float], None] | None = None
+) -> tuple[Outcome, str | None]:
+    """A run from a new network: its outcome, and the text of its predictions."""
+    data = problems[data_variant(settings)]
+    assert data.test
+    run = Run(data, settings)
+    try:
+        predictions = outputs.as_lines(run.finish(tick).labels(data.test.rows))
+    except DivergedError:
+        predictions = None
+    return Outcome(run.settings, run.history, len(run.history) * run.steps, predictions is None), predictions
+
+
+def on_threads(problems: Problems, runs: dict[str, Settings], jobs: int) -> Finished:
+    stop = threading.Event()
+
+    def tick(_: float) -> None:
+        if stop.is_set():
+            raise CancelledError
+
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        names = {pool.submit(train_one, problems, settings, tick): name for name, settings in runs.items()}
+        for future in as_completed(names):
+            yield names.pop(future), *future.result()
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
+
+
+class Sweep:
+    def __init__(self, plan: Plan, fresh: bool = False, cached: bool = True) -> None:
+        self.plan, self.runs, job = plan, plan.runs(), plan.job
+        outputs.check_outputs([plan.folder / "summary.csv"], [job.train_x, job.train_y, job.test_x, job.test_labels])
+        variants = {data_variant(settings): settings for settings in self.runs.values()}
+        self.problems = {variant: problem.load(job, settings, cached) for variant, settings in variants.items()}
+        data_keys = {variant: data.key() for variant, data in self.problems.items()}
+        self._keys = {name: records.run_key(each, data_keys[data_variant(each)]) for name, each in self.runs.items()}
+        self._work = {name: self._estimate(settings) for name, settings in self.runs.items()}
+        kept = {name: records.load(plan.folder / "runs" / name, key) for name, key in self._keys.items() if not fresh}
+        self._done = {name: outcome for name, outcome in kept.items() if outcome}
+
+    @property
+    def data(self) -> Problem:
+        return next(iter(self.problems.values()))
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        """Those of the finished runs, in the grid's order."""
+        return [self._done[name] for name in self.runs if name in self._done]
+
+    def _estimate(self, settings: Settings) -> float:
+        """A rough measure of a run's length. Working it out also finds a network that does not fit the data."""
+        preparation = self.problems[data_variant(settings)].preparation
+        modules = design(settings, preparation.shape, len(preparation.classes))
+        return settings.epochs * (1 + 1 / settings.batch_size) * sum(module.multiply_adds for module in modules)
+
+    def run(self, jobs: int | None = None, scheduler: str | None = None) -> Iterator[tuple[str, Outcome]]:
+        """Train the runs that are not finished, the longest first, and yield each as it is saved."""
+        left = sorted((name for name in self.runs if name not in self._done), key=lambda name: -self._work[name])
+        runs = {name: self.runs[name] for name in left}
+        if scheduler and runs:
+            from nn.sweep.cluster import on_cluster
+
+            finished = on_cluster(self.problems, runs, scheduler)
+        else:
+            finished = on_threads(self.problems, runs, jobs or limits.cores())
+        with closing(finished):
+            for name, outcome, predictions in finished:
+                records.save(self.plan.folder / "runs" / name, self._keys[name], outcome, predictions)
+                self._done[name] = outcome
+                yield name, outcome
+
+    def epoch_seconds(self, turns: int = 3) -> dict[Settings, list[float]]:
+        """Time a few epochs of each setting, in turns and alone: runs that work side by side slow one another."""
+        firsts = [settings for settings in self.runs.values() if settings.seed == self.plan.grid["seed"][0]]
+        runs = {each: Run(self.problems[data_variant(each)], replace(each, epochs=turns)) for each in firsts}
+        for _ in range(turns):
+            for run in runs.values():
+                next(run.epochs())
+        return {settings: [epoch.seconds for epoch in run.history] for settings, run in runs.items()}
