@@ -3,12 +3,15 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from experiments import CONFIGS, answers, course
 from experiments.course import Finding, Options
 from nn import history, problem
 from nn.cli import session
 from nn.cli.terminal import load_meanwhile, say
 from nn.errors import Error
+from nn.evaluation import Evaluation
 from nn.files import outputs
 from nn.files.config import read_config
 from nn.settings import JOB, SETTINGS, Job, Settings, pick
@@ -46,7 +49,10 @@ def run(options: Options) -> Finding:
         f"The predictions come from the final weights, which score {last[0].test_accuracy:.2%}.",
     ]
     method = [f"Settings: {answers.settings_in_words(model.settings)}.", *notes]
-    return Finding("Experiment 1: the defaults", found, [folder / "accuracy.png"], method=method)
+    truth = np.array([*model.preparation.classes, "other"], object)[data.test.neurons].tolist()
+    drawn = Evaluation.of(model, data.test.rows, np.array(truth)).draw(folder)
+    plots = [folder / "accuracy.png", drawn["confusion"], drawn["mistakes"]]
+    return Finding("Experiment 1: the defaults", found, plots, method=method)
 
 
 if __name__ == "__main__":

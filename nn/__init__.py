@@ -8,13 +8,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from nn.classifier import Classifier
     from nn.errors import Error
     from nn.model import Model
     from nn.settings import Settings
     from nn.training import train
 
-__all__ = ["Error", "Model", "Settings", "train"]
-_HOMES = {"Error": "errors", "Model": "model", "Settings": "settings", "train": "training"}
+__all__ = ["Classifier", "Error", "Model", "Settings", "train"]
+_HOMES = {"Classifier": "classifier", "Error": "errors", "Model": "model", "Settings": "settings", "train": "training"}
 
 
 def __getattr__(name: str) -> Any:

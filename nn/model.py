@@ -19,6 +19,12 @@ class Model:
     preparation: Preparation
     settings: Settings
     history: list[Epoch]
+    training_data: str  # a hash of it
+    state: dict[str, np.ndarray]  # what only resuming needs
+
+    @property
+    def finished(self) -> bool:
+        return len(self.history) >= self.settings.epochs
 
     def predict(self, x: Any) -> np.ndarray:
         """The label of each sample in an array or a data frame."""
@@ -29,7 +35,14 @@ class Model:
 
     def labels(self, rows: Rows) -> np.ndarray:
         """The label of each sample that is already scaled."""
-        labels: np.ndarray = np.array(self.preparation.classes)[
-            self.network.net_inputs(rows, self.settings.threads).argmax(1)
-        ]
-        return labels
+        return self.winners(self.net_inputs(rows))
+
+    def net_inputs(self, rows: Rows) -> np.ndarray:
+        return self.network.net_inputs(rows, self.settings.threads)
+
+    def winners(self, z: np.ndarray) -> np.ndarray:
+        return np.asarray(np.array(self.preparation.classes)[z.argmax(1)])
+
+    def activations(self, z: np.ndarray) -> np.ndarray:
+        """The outputs, in float64: there, fewer of them round to 1."""
+        return np.asarray(np.exp(-np.logaddexp(0, -z.astype(np.float64))))

@@ -1,7 +1,7 @@
 """How a user's samples and labels become a network's inputs and outputs. A model keeps this."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,7 @@ class Preparation:
     classes: list[int] | list[str]  # the label of each output neuron
     names: list[str]  # of the columns, if the training file had a header
     label_column: str | None
+    digit_size: float | None  # the side of the box that each sample fills, if they are centred marks as MNIST's are
 
     @classmethod
     def fit(cls, samples: Samples, settings: Settings, outputs: int | None) -> "Preparation":
@@ -32,7 +33,8 @@ class Preparation:
                 f"the image shape {settings.image_shape} has {math.prod(shape)} values, but a sample has {width}"
             )
         scaling = Scaling.fit(samples.rows, settings.scale)
-        return cls(shape, scaling, _classes(samples.labels, outputs), samples.names, samples.label_column)
+        digit_size = _digit_size(samples.rows.spread(300).reshape(-1, *shape)) if scaling.pixels else None
+        return cls(shape, scaling, _classes(samples.labels, outputs), samples.names, samples.label_column, digit_size)
 
     @property
     def inputs(self) -> int:
@@ -40,9 +42,18 @@ class Preparation:
 
     def expectation(self, label_column: str | None = None) -> Expectation:
         """What a file of further samples should look like."""
-        return Expectation(self.inputs, label_column or self.label_column, test=True, image_shape=self.shape)
+        return Expectation(self.inputs, label_column or self.label_column, False, True, self.shape, self.digit_size)
 
-    def scale(self, samples: Samples, advice: str = "save both in the same units") -> Rows:
+    def as_images(self, rows: np.ndarray) -> np.ndarray:
+        """Rows with a value for each input, shaped for drawing. Features that are no image are laid out in a block."""
+        if self.shape[:2] != (1, 1):
+            return rows.reshape(-1, *self.shape)
+        side = math.ceil(math.sqrt(self.inputs))
+        return np.pad(rows, ((0, 0), (0, side * side - self.inputs))).reshape(-1, side, side, 1)
+
+    def scale(
+        self, samples: Samples, advice: str = "save both in the same units", divisor: float | None = None
+    ) -> Rows:
         with naming(samples.source):
             rows = samples.rows
             if rows.width != self.inputs:
@@ -51,6 +62,10 @@ class Preparation:
                 place = {name: j for j, name in enumerate(samples.names)}
                 order = [place[name] for name in self.names]
                 rows = rows.transformed(lambda block: block[:, order])
+            if samples.files:
+                return self.scaling.apply(self.scaling.from_bytes(rows))
+            if divisor:
+                return replace(self.scaling, offset=[0.0], divisor=[divisor]).apply(rows)
             self.scaling.check(rows, advice)
             return self.scaling.apply(rows)
 
@@ -62,6 +77,20 @@ class Preparation:
         if (found < 0).all():
             raise Error(f"none of its labels ({_some(kinds.tolist())}) is among the model's ({_some(self.classes)})")
         return found[which]
+
+
+def _digit_size(images: np.ndarray) -> float | None:
+    ink = images[..., 0] - images.min()
+    ink = ink[ink.any((1, 2))]
+    if images.shape[3] != 1 or min(images.shape[1:3]) < 12 or not len(ink) or (ink == 0).mean() < 0.6:
+        return None
+    extents = []
+    for mass in ink.sum(1), ink.sum(2):
+        centres, inked = mass @ np.arange(mass.shape[1]) / mass.sum(1), mass > 0
+        if np.abs(centres / mass.shape[1] - 0.5).mean() > 0.05:
+            return None
+        extents.append(mass.shape[1] - inked.argmax(1) - inked[:, ::-1].argmax(1))
+    return float(np.median(np.maximum(*extents)))
 
 
 def _classes(labels: np.ndarray, outputs: int | None) -> list:

@@ -1,6 +1,7 @@
 """A checked, scaled training set and test set, from files or from arrays."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ class Dataset:
     rows: Rows
     neurons: np.ndarray | None  # the output neuron that should win, for each sample
 
+    @cached_property
     def key(self) -> str:
         return cache.content_key(
             self.rows.starts,
@@ -38,7 +40,7 @@ class Problem:
     notes: list[str]  # a line for each file, saying what was assumed
 
     def key(self) -> str:
-        return cache.key(self.preparation, self.train.key(), self.test and self.test.key())
+        return cache.key(self.preparation, self.train.key, self.test and self.test.key)
 
 
 def load(job: Job, settings: Settings, cached: bool = True, preparation: Preparation | None = None) -> Problem:
@@ -52,6 +54,8 @@ def load(job: Job, settings: Settings, cached: bool = True, preparation: Prepara
         train = reader.with_labels(train, job.train_y, False, cached)
     if train.labels is None:
         raise Error(f"{job.train_x}: it holds no labels")
+    if train.files and settings.scale == "auto":
+        settings = replace(settings, scale="255")
     with naming(job.train_y):
         preparation = preparation or Preparation.fit(train, settings, job.outputs)
     test = None
@@ -120,7 +124,7 @@ def labels_from_array(y: Any, count: int) -> np.ndarray:
     with naming("the labels"):
         array = np.asarray(y)
         if array.dtype.kind == "O":
-            array = np.array([np.nan if value is None else value for value in array.tolist()])
+            array = np.array([np.nan if value is None else value for value in array.flat]).reshape(array.shape)
         labels = labels_of(arrays.from_array(array, reader.FLOAT64), count)
         if len(labels) != count:
             raise Error(f"there are {len(labels):,} for {count:,} samples")

@@ -46,6 +46,13 @@ class Scaling:
             return rows.transformed(lambda block: (block - offset) / divisor)
         return rows if self.divisor == [1] else replace(rows, values=rows.values / divisor)
 
+    def from_bytes(self, rows: Rows) -> Rows:
+        """An image's bytes in the training set's units."""
+        if self.low >= 0 and (128 <= self.high <= 255 or self.divisor == [255]):
+            return rows
+        low, high = (0, 1) if 0 <= self.low <= self.high < 0.99 else (min(self.low, 0), self.high)
+        return rows.transformed(lambda block: low + block.astype(np.float64) * (high - low) / 255)
+
     def check(self, rows: Rows, advice: str) -> None:
         """Refuse samples that are plainly in other units than the training set's."""
         (low, high), span = rows.bounds(), self.high - self.low

@@ -78,6 +78,11 @@ class Settings(Checked):
         if self.image_shape and not re.fullmatch(r"[1-9]\d{0,4}( *[xX,] *[1-9]\d{0,4}){1,2}", self.image_shape):
             raise Error(f"image_shape must be like 28x28 or 32x32x3, not {self.image_shape!r}")
 
+    @property
+    def has_state(self) -> bool:
+        """Whether resuming needs more than the model."""
+        return False
+
     def deciding(self) -> dict[str, Any]:
         """The settings that decide the result."""
         return {name: value for name, value in vars(self).items() if name != "threads"}

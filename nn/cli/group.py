@@ -3,6 +3,9 @@
 import click
 from click_default_group import DefaultGroup
 
+from nn.cli.evaluate import evaluate
+from nn.cli.predict import predict
+from nn.cli.score import score
 from nn.cli.sweep import sweep
 from nn.cli.train import train
 
@@ -30,5 +33,5 @@ def group(context: click.Context) -> None:
         click.echo(context.get_help())
 
 
-for command in train, sweep:
+for command in train, predict, evaluate, score, sweep:
     group.add_command(command)

@@ -7,12 +7,27 @@ from typing import Any
 
 import click
 
+from nn.settings import JOB
+
 PATH = click.Path(path_type=Path, readable=False)
 no_cache = click.option(
     "--no-cache", "cached", is_flag=True, flag_value=False, default=True, help="Parse the inputs afresh."
 )
 force = click.option("--force", is_flag=True, help="Replace an existing output, whatever it holds.")
 quiet = click.option("--quiet", "-q", is_flag=True, help="Print only errors and warnings.")
+
+
+SCALE_ADVICE = "convert the file, or give --scale with the number that divides it into 0-1"
+
+
+def reading(command: Any) -> Any:
+    """The options of a command that reads samples for a saved model."""
+    scale = click.option(
+        "--scale",
+        type=click.FloatRange(0, 1e30, min_open=True),
+        help="Divide a table by this, in place of the model's own scaling.",
+    )
+    return flags([JOB["label_column"]])(scale(no_cache(command)))
 
 
 def flags(definitions: Iterable[Field]) -> Callable[[Any], Any]:

@@ -1,15 +1,18 @@
 """What `train` does: check, read, train, write."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from nn import history, plots, problem
+from nn import history, plots, problem, saved
 from nn.cli.terminal import load_meanwhile, progress, say, warn
 from nn.errors import Error
 from nn.files import outputs, reader
+from nn.files.streams import naming
 from nn.model import Model
 from nn.settings import Job, Settings
 from nn.training import Run
@@ -22,19 +25,35 @@ class Files:
     config: Path | None
     history: Path | None
     plot: Path | None
+    model: Path | None
+    resume: Path | None
 
 
-def train(job: Job, settings: Settings, files: Files, cached: bool, force: bool) -> None:
+def train(job: Job, chosen: dict[str, Any], files: Files, cached: bool, force: bool) -> None:
+    start = saved.load_to_resume(files.resume) if files.resume else None
+    settings = replace(start.settings if start else Settings(), **chosen)
     _check(job, files, force)
-    data = problem.load(job, settings, cached)
+    keeper = saved.Keeper(files.model, force, files.resume) if files.model else None
+    data = problem.load(job, settings, cached, start.preparation if start else None)
     say(*data.notes)
-    run = Run(data, settings)
+    if start:
+        with naming(files.resume):
+            run = Run.resume(data, settings, start)
+        say(f"Resuming {files.resume} after epoch {len(start.history)}")
+    else:
+        run = Run(data, settings)
     if files.plot:
         load_meanwhile("nn.plots.curves", "matplotlib")
-    show_epochs(run)
+    try:
+        show_epochs(run, keeper)
+    except KeyboardInterrupt:
+        if keeper and run.history:
+            keeper.checkpoint(run.model())
+            warn(f"kept epoch {len(run.history)} in {keeper.draft}; to go on, add --resume {keeper.draft}")
+        raise
     model = run.model()
 
-    writes = []
+    writes = [partial(_save, keeper, model)] if keeper else []
     if data.test and job.predictions:
         writes.append(partial(write_predictions, model, data.test, job.predictions))
     if files.history:
@@ -57,17 +76,23 @@ def _check(job: Job, files: Files, force: bool) -> None:
         outputs.same_file(job.predictions, path) for path in filter(None, [job.test_labels, *siblings])
     ):
         raise Error(
-            f"{job.predictions}: this names the test labels, but the last argument receives the predictions; try PredictDigitY.csv.gz"
+            f"{job.predictions}: this is the name of the test labels, but the last argument receives the predictions; try PredictDigitY.csv.gz"
         )
     inputs = [job.train_x, job.train_y, job.test_x, job.test_labels, files.config, *siblings]
-    outputs.check_outputs([job.predictions, files.history, files.plot], inputs)
+    outputs.check_outputs([job.predictions, files.history, files.plot, files.model], inputs)
+    outputs.check_outputs([job.predictions, files.history, files.plot], [files.resume])
     if job.predictions:
         outputs.check_replaceable(job.predictions, force)
     if files.plot:
         plots.check_format(files.plot)
 
 
-def show_epochs(run: Run) -> None:
+def _save(keeper: saved.Keeper, model: Model) -> None:
+    keeper.finish(model)
+    say(f"Saved the model to {keeper.path}")
+
+
+def show_epochs(run: Run, keeper: saved.Keeper | None = None) -> None:
     total = run.settings.epochs
     with progress(total, "epochs", len(run.history)) as move:
         for epoch in run.epochs(lambda part: move(len(run.history) + part)):
@@ -75,6 +100,12 @@ def show_epochs(run: Run) -> None:
             if epoch.test_accuracy is not None:
                 figures.append(f"test {epoch.test_accuracy:6.2%}")
             say(f"Epoch {epoch.epoch:{len(str(total))}}/{total}  {'  '.join(figures)}  {epoch.seconds:.3f} s")
+            if keeper and time.monotonic() > keeper.due:
+                try:
+                    keeper.checkpoint(run.model())
+                except Error as failure:  # the run is worth more than its checkpoints
+                    warn(str(failure))
+                    keeper = None
     if best := history.peak(run.history):
         say(f"Maximum test accuracy: {best.test_accuracy:.2%} at epoch {best.epoch}")
 

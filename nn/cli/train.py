@@ -1,13 +1,12 @@
 """`train`: its arguments and options."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from nn.cli import options, terminal
 from nn.errors import Error
-from nn.settings import JOB, SETTINGS, Job, Settings, pick
+from nn.settings import JOB, SETTINGS, Job, pick
 
 ARGUMENTS = {
     "inputs": "NInput",
@@ -26,20 +25,17 @@ USAGE = " ".join(ARGUMENTS.values())
 @options.flags(definition for name, definition in (SETTINGS | JOB).items() if name not in ARGUMENTS)
 @click.option("--history", type=options.PATH, help="Write each epoch's figures to this CSV file.")
 @click.option("--plot", type=options.PATH, help="Draw accuracy against epoch in this PNG, SVG or PDF file.")
+@click.option(
+    "--save-model",
+    type=options.PATH,
+    help="Save the model as FILE.safetensors. The last two arguments become optional.",
+)
+@click.option("--resume", type=options.PATH, help="Train this saved model on, until the total is --epochs.")
 @click.option("--config", type=options.PATH, help="A TOML file of settings. Flags override it.")
 @options.no_cache
 @options.force
 @options.quiet
-def train(
-    arguments: tuple[str, ...],
-    config: Path | None,
-    history: Path | None,
-    plot: Path | None,
-    cached: bool,
-    force: bool,
-    quiet: bool,
-    **flags: Any,
-) -> None:
+def train(arguments: tuple[str, ...], cached: bool, force: bool, quiet: bool, **flags: Any) -> None:
     """Train a network and write its predictions.
 
     It trains on TRAIN_X and TRAIN_Y, and writes a label for each sample of TEST_X to PREDICT_Y.
@@ -47,17 +43,20 @@ def train(
     """
     terminal.be_quiet(quiet)
     values = options.given(flags) | _named(arguments)
-    if config:
+    if flags["config"]:
         from nn.files.config import read_config
 
-        values = read_config(config) | values
-    if missing := [word for name, word in list(ARGUMENTS.items())[3:] if name not in values]:
+        values = read_config(flags["config"]) | values
+    needed = ["train_x", "train_y", "test_x", "predictions"][
+        : 2 if flags["save_model"] and "predictions" not in values else 4
+    ]
+    if missing := [ARGUMENTS[name] for name in needed if name not in values]:
         raise click.UsageError(f"{missing[0]} is missing; the arguments are {USAGE}")
-    job, settings = Job(**pick(values, JOB)), Settings(**pick(values, SETTINGS))
 
     from nn.cli import session
 
-    session.train(job, settings, session.Files(config, history, plot), cached, force)
+    files = session.Files(*(flags[name] for name in ("config", "history", "plot", "save_model", "resume")))
+    session.train(Job(**pick(values, JOB)), pick(values, SETTINGS), files, cached, force)
 
 
 def _named(arguments: tuple[str, ...]) -> dict[str, Any]:

@@ -9,10 +9,12 @@ import numpy as np
 from nn import limits
 from nn.errors import Error
 from nn.files.dialect import LABEL_NAMES, MISSING, quoted
+from nn.files.outputs import as_cell
 from nn.files.table import Table
 from nn.rows import Rows
 
-INDEX_NAME = re.compile(r"|unnamed: \d+(\.\d+)?|id|image_?id|index|row_?id", re.IGNORECASE)
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg")
+INDEX_NAME = re.compile(r"|unnamed: \d+(\.\d+)?|id|image_?id|index|row_?id|file(name)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Expectation:
     needs_labels: bool = False
     test: bool = False  # a test file may lack the label column
     image_shape: tuple[int, int, int] | None = None
+    digit_size: float | None = None  # if set, an image is a photo of a digit, to be made this large
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Samples:
     image_shape: tuple[int, int, int] | None = None
     label_column: str | None = None  # where the labels were, in the terms of `Expectation`
     notes: tuple[str, ...] = ()  # what was assumed
+    files: list[str] = field(default_factory=list)  # if the samples are images; their values are then bytes
 
 
 def samples_of(table: Table, source: str, expected: Expectation) -> Samples:
@@ -146,7 +150,10 @@ def as_labels(values: np.ndarray) -> np.ndarray:
             raise Error(
                 f"label {(values == faults[0]).argmax() + 1}, {quoted(faults[0])}, is not a usable label{advice}"
             )
-        return values
+        escaped = [
+            kind for kind in kinds if kind[0] == "'" and as_cell(kind[1:]) == kind
+        ]  # as our own files guard them
+        return np.where(np.isin(values, escaped), np.char.lstrip(values, "'"), values) if escaped else values
     exact = 2.0**24 if values.dtype == np.float32 else 2.0**53
     unusable = (values != np.round(values)) | (np.abs(values) >= exact)
     if unusable.any():
@@ -158,18 +165,14 @@ def as_labels(values: np.ndarray) -> np.ndarray:
 def labels_of(table: Table, count: int | None = None, scores: bool = False) -> np.ndarray:
     """The labels in a file of labels: a column, a row, or one-hot rows. With `scores`, any row of scores."""
     index = index_columns(table)
-    if (
-        not index
-        and table.rows.width == 2
-        and len(table.rows) > 2
-        and 0 not in table.texts
-        and counts_up(table.column(0))
-    ):
-        index = [0]
+    if not index and table.rows.width == 2 and len(table.rows) > 2:
+        names = table.texts.get(0)
+        index = [0] if (len(set(names)) == len(names) if names else counts_up(table.column(0))) else []
     columns = [j for j in range(table.rows.width) if j not in index] or [table.rows.width - 1]
     named = [j for j in columns if table.header and table.header[j].lower() in LABEL_NAMES]
     if len(columns) == 1 or len(named) == 1:
-        return as_labels(table.column((named or columns)[0]))
+        labels = as_labels(table.column((named or columns)[0]))
+        return labels[_order_by_id(table, index[0])] if scores and index else labels
     if faulty := [j for j in columns if j in table.texts]:
         raise Error(table.text_faults[faulty[0]])
     rows = table.rows.without(index)
@@ -182,9 +185,24 @@ def labels_of(table: Table, count: int | None = None, scores: bool = False) -> n
     return _class_names([table.header[j] for j in columns])[winners] if table.header else winners
 
 
+def _order_by_id(table: Table, column: int) -> np.ndarray:
+    """Kaggle matches predictions to samples by ImageId, not by their place in the file."""
+    if not table.header or not table.header[column].lower().endswith("id") or column in table.texts:
+        return np.arange(len(table.rows))
+    ids = table.column(column)
+    if len(np.unique(ids)) < len(ids):
+        raise Error(f"its {table.header[column]} column has repeats")
+    return np.argsort(ids)
+
+
 def _class_names(header: list[str]) -> np.ndarray:
     """The classes that head one-hot columns: 0, 1, 2 or label_0, label_1, or names. R's V1, V2 only count columns."""
     numbers = [re.fullmatch(r"(.*[_ ])?(-?\d+)", name) for name in header]
     if all(numbers):
         return np.array([int(number[2]) for number in numbers if number])
-    return np.arange(len(header)) if all(name[-1:].isdigit() for name in header) else np.array(header)
+    if all(name[-1:].isdigit() for name in header):
+        return np.arange(len(header))
+    prefix = header[0].partition("_")[0] + "_"
+    return np.array(
+        [name[len(prefix) :] for name in header] if all(name.startswith(prefix) for name in header) else header
+    )

@@ -9,7 +9,7 @@ import numpy as np
 
 from nn.errors import Error
 from nn.files import arrays, cache
-from nn.files.layout import Expectation, Samples, labels_of, samples_of
+from nn.files.layout import IMAGE_SUFFIXES, Expectation, Samples, labels_of, samples_of
 from nn.files.streams import as_text, naming, unpacked
 from nn.files.table import Table
 
@@ -18,6 +18,10 @@ FLOAT64 = np.dtype(np.float64)
 
 def read_samples(path: Path, expected: Expectation, dtype: np.dtype, cached: bool = True) -> Samples:
     with naming(path):
+        if path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES:
+            from nn.files import images
+
+            return images.read(path, expected, dtype)
         if path.suffix.lower() != ".npz":
             return samples_of(read_table(path, dtype, cached), str(path), expected)
         x, y = (arrays.npz_member(path, labels, expected.test) for labels in (False, True))
@@ -41,7 +45,7 @@ def read_labels(
 
 def with_labels(samples: Samples, path: Path, test: bool, cached: bool = True) -> Samples:
     labels = read_labels(path, len(samples.rows), test, cached)
-    if len(labels) == len(samples.rows) + 1 and _starts_with_header(labels, bool(samples.names)):
+    if len(labels) == len(samples.rows) + 1 and starts_with_header(labels, bool(samples.names)):
         labels = labels[1:]
     if len(labels) != len(samples.rows):
         raise Error(f"{path}: it has {len(labels):,} labels, but {samples.source} has {len(samples.rows):,} samples")
@@ -50,7 +54,7 @@ def with_labels(samples: Samples, path: Path, test: bool, cached: bool = True) -
     return replace(samples, labels=labels)
 
 
-def _starts_with_header(labels: np.ndarray, samples_had_one: bool) -> bool:
+def starts_with_header(labels: np.ndarray, samples_had_one: bool) -> bool:
     """A header can pass for a label: a name among names, or the 0 that pandas writes."""
     if labels.dtype.kind == "U":
         return labels[0] not in labels[1:]

@@ -1,0 +1,73 @@
+"""Plots made of pictures: samples, weights and the confusion matrix."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from nn.metrics import Confusion
+from nn.plots import style
+
+MOST_NAMED_CLASSES, MOST_COUNTED_CLASSES = 50, 20
+
+
+def tiles(
+    images: np.ndarray, title: str, captions: Sequence[str] = (), columns: int = 8, signed: bool = False
+) -> Figure:
+    """Images of shape (count, height, width, channels), side by side. Signed ones are red above zero and blue below."""
+    count, height, width, channels = images.shape
+    columns = max(1, min(columns, count))
+    rows, gap = max(1, math.ceil(count / columns)), max(1, width // 10)
+    above = gap + (max(2, round(0.4 * height)) if captions else 0)
+    if signed:
+        images = 0.5 + images / (2 * np.abs(images).max((1, 2, 3), keepdims=True) + 1e-30)
+    elif count:
+        images = (images - images.min()) / (np.ptp(images) or 1)
+    sheet = np.full(
+        (rows * (height + above), columns * (width + gap), 3 if channels == 3 else 1),
+        1 if channels == 3 else np.nan,
+        float,
+    )
+    inches = min(1.1, 7.5 / columns)
+    figure, axes = style.new(
+        max(4.5, inches * columns), 0.5 + min(9, inches * columns * sheet.shape[0] / sheet.shape[1])
+    )
+    for index, image in enumerate(images):
+        top, left = index // columns * (height + above) + above, index % columns * (width + gap)
+        sheet[top : top + height, left : left + width] = image if channels == 3 else image.mean(2, keepdims=True)
+        if captions:
+            axes.text(
+                left + (width - 1) / 2, top - 0.5 - height / 30, captions[index], ha="center", va="bottom", fontsize=7.5
+            )
+    axes.imshow(sheet, cmap="RdBu_r" if signed else "gray", vmin=0, vmax=1, interpolation="nearest")
+    axes.set_title(title)
+    axes.axis("off")
+    return figure
+
+
+def confusion(matrix: Confusion) -> Figure:
+    count = len(matrix.classes)
+    side = min(9, 3.2 + 0.25 * count)
+    figure, axes = style.new(side + 0.8, side)
+    mistakes = np.where(np.eye(count, dtype=bool), np.nan, matrix.counts)
+    top = max(1, np.nan_to_num(mistakes).max())
+    image = axes.imshow(mistakes, cmap="Oranges", vmin=0, vmax=top)
+    axes.set_facecolor("#D9E8F3")  # the right answers would drown the mistakes, so they stay off the scale
+    if count <= MOST_COUNTED_CLASSES:
+        for (row, column), value in np.ndenumerate(matrix.counts):
+            colour = "white" if row != column and value > 0.6 * top else "black"
+            axes.text(column, row, value or "", ha="center", va="center", color=colour, fontsize=8)
+    if count <= MOST_NAMED_CLASSES:
+        names = [short(name) for name in matrix.classes.tolist()]
+        axes.set_xticks(range(count), names, rotation=90 if max(map(len, names)) > 3 else 0)
+        axes.set_yticks(range(count), names)
+    axes.set(title="Confusion matrix", xlabel="Predicted", ylabel="True")
+    axes.grid(False)
+    figure.colorbar(image, label="Mistakes", shrink=0.8)
+    return figure
+
+
+def short(name: object, length: int = 12) -> str:
+    text = str(name)
+    return text if len(text) <= length else f"{text[: length - 2]}.."

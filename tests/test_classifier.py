@@ -1,0 +1,58 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import python
+from sklearn.base import is_classifier
+from sklearn.datasets import load_iris
+from sklearn.model_selection import GridSearchCV, cross_val_score
+
+import nn
+
+
+def test_it_works_in_cross_validation_and_grid_search():
+    x, y = load_iris(return_X_y=True, as_frame=True)
+    y = y.map(dict(enumerate(["setosa", "versicolor", "virginica"]))).astype("category")
+    assert is_classifier(nn.Classifier())
+    assert cross_val_score(nn.Classifier(), x, y).mean() > 0.9
+    search = GridSearchCV(nn.Classifier(), {"epochs": np.array([0, 40]), "hidden": [5, 9]}, scoring="neg_log_loss").fit(
+        x, y
+    )
+    assert search.best_params_["epochs"] == 40
+
+
+def test_byte_images_frames_files_and_pickles_give_the_same_predictions(digits, tmp_path):
+    x, y = digits
+    images = nn.Classifier(epochs=3).fit(x.reshape(-1, 28, 28), y)
+    images.save(tmp_path / "m.safetensors")
+    others = nn.Classifier(epochs=3).fit(pd.DataFrame(x), pd.Series(y)), nn.Classifier.load(tmp_path / "m.safetensors")
+    for other in *others, pickle.loads(pickle.dumps(images)):
+        np.testing.assert_array_equal(other.predict(x), images.predict(x))
+    shares = images.predict_proba(x)
+    np.testing.assert_allclose(shares.sum(1), 1)
+    np.testing.assert_array_equal(images.classes_[shares.argmax(1)], images.predict(x))
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "cause"),
+    [
+        ([[1, np.nan], [2, 3]], [0, 1], "row 1, column 2"),
+        ([[1, 2], [2, 3]], [0, 1, 1], "3 for 2"),
+        ([[1, 2], [2, 3]], [0, None], "labels"),
+        ([[1, 2], [2, 3]], None, "labels"),
+        ([[1, 2], [3]], [0, 1], "table of numbers"),
+        ([1, 2], [0, 1], "row for each"),
+        (np.zeros((0, 3)), [], "no rows"),
+    ],
+)
+def test_bad_arrays_get_the_commands_checks(x, y, cause):
+    with pytest.raises(nn.Error, match=cause):
+        nn.Classifier().fit(x, y)
+
+
+def test_it_does_not_import_scikit_learn():
+    code = (
+        "import nn, sys; nn.Classifier().fit([[0], [1]], 'a b'.split()).predict([[1]]); print('sklearn' in sys.modules)"
+    )
+    assert python("-c", code).stdout == "False\n"
