@@ -5,7 +5,7 @@ RUN := $(BIN)/python
 ARGS ?=
 
 .DEFAULT_GOAL := help
-.PHONY: help setup peers run verify-handcalc baseline sweep-lr sweep-batch sweep-best report submission test lint bench
+.PHONY: help setup peers run verify-handcalc baseline sweep-lr sweep-batch sweep-best search report submission test lint bench
 
 help: ## List the targets. Pass options with ARGS="..."
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -42,6 +42,9 @@ sweep-batch: setup ## Experiment 3: batch sizes
 
 sweep-best: setup ## Experiment 4: a grid of epochs, rate, batch size and width
 	$(RUN) -m experiments.sweep_best $(ARGS)
+
+search: .venv/search.done ## Search modern options on a validation split, with Optuna
+	$(RUN) -m experiments.search $(ARGS)
 
 report: setup ## Run what is missing and write results/report.html
 	$(RUN) -m experiments.report $(ARGS)

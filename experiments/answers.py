@@ -4,19 +4,19 @@ import math
 from typing import Any
 
 from nn.errors import Error
-from nn.settings import Settings
+from nn.settings import SETTINGS, Settings, in_words
 from nn.sweep.running import Sweep
 
+MAIN = ("hidden", "epochs", "batch_size", "learning_rate", "seed", "activation", "cost", "optimizer")
 BY_TEST = "Settings are ranked by test accuracy, as the assignment asks, so the best figure is slightly optimistic."
 
 
 def settings_in_words(settings: Settings, leave_out: tuple[str, ...] = ()) -> str:
-    shown = {name: value for name, value in settings.deciding().items() if value and name not in (*leave_out, "scale")}
-    shown |= {} if "seed" in leave_out else {"seed": settings.seed}
-    return ", ".join(
-        f"{name.replace('_', ' ')} {f'{value:g}' if isinstance(value, float) else value}"
-        for name, value in shown.items()
-    )
+    """The assignment's settings, and whichever others are not at their defaults."""
+    shown = {
+        name: value for name, value in settings.deciding().items() if name in MAIN or value != SETTINGS[name].default
+    }
+    return in_words({name: value for name, value in shown.items() if name not in leave_out})
 
 
 def method(sweep: Sweep) -> list[str]:

@@ -41,12 +41,12 @@ def run(options: Options) -> Finding:
     outputs.write_text(folder / "history.csv", history.as_table(model.history))
     session.plot(model, folder / "accuracy.png")
 
-    best, last = history.peak(model.history), model.history[-1:]
+    best = history.peak(model.history)
     if best is None:
         raise Error("epochs must be at least 1")
     found = [
         f"The maximum test accuracy is {best.test_accuracy:.2%}, at epoch {best.epoch}.",
-        f"The predictions come from the final weights, which score {last[0].test_accuracy:.2%}.",
+        f"The predictions come from the final weights, which score {model.kept_epoch.test_accuracy:.2%}.",
     ]
     method = [f"Settings: {answers.settings_in_words(model.settings)}.", *notes]
     truth = np.array([*model.preparation.classes, "other"], object)[data.test.neurons].tolist()

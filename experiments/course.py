@@ -1,7 +1,8 @@
 """What the experiments share: their options, the course's files, and a finding for the report."""
 
+import json
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from nn import cli
 from nn.cli.options import PATH
 from nn.cli.sweep import conduct, sweep_options
 from nn.cli.terminal import say
+from nn.files import atomic
 from nn.files.reader import packed_or_not
 from nn.settings import Job
 from nn.sweep.plan import Plan
@@ -43,6 +45,20 @@ class Finding:
     table: list[list[str]] = field(default_factory=list)  # its first row is the header
     method: list[str] = field(default_factory=list)  # the settings and the files
     working: list[str] = field(default_factory=list)
+
+
+def keep(finding: Finding, folder: Path) -> None:
+    """Store the finding of an experiment that the report shows but never starts."""
+    facts = asdict(finding) | {"plots": [path.name for path in finding.plots]}
+    atomic.write(folder / "finding.json", json.dumps(facts, indent=1).encode())
+
+
+def kept(folder: Path) -> list[Finding]:
+    try:
+        facts = json.loads((folder / "finding.json").read_bytes())
+        return [Finding(**facts | {"plots": [folder / name for name in facts["plots"] if (folder / name).is_file()]})]
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
 
 
 def locate(path: Path, data_dir: Path | None) -> Path:

@@ -10,6 +10,7 @@ from nn.errors import Error
 from nn.settings import Settings
 
 Shape = tuple[int, int, int]  # height, width, channels; a dense layer's output is (1, 1, neurons)
+ACTIVATIONS = {"sigmoid": "Sigmoid", "tanh": "Tanh", "relu": "ReLU"}
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,19 @@ def linear(shape: Shape, neurons: int) -> Module:
 
 
 def design(settings: Settings, shape: Shape, outputs: int) -> list[Module]:
-    if not re.fullmatch(r"[1-9]\d{0,17}", settings.hidden):
-        raise Error(f"NHidden must be a whole number above 0, not {settings.hidden!r}")
-    hidden = linear(shape, int(settings.hidden))
-    last = linear(hidden.shape, outputs)
-    modules = [hidden, Module("Sigmoid", hidden.shape), last, Module("Sigmoid", last.shape)]
+    if settings.augments and min(shape[:2]) < 2:
+        raise Error("augmentation needs images; give --image-shape")
+    modules: list[Module] = []
+    for word in [] if settings.hidden == "0" else settings.hidden.split(","):
+        if not re.fullmatch(r" *[1-9]\d{0,17} *", word):
+            raise Error(f"NHidden must be like 30 or 256,128, or 0 for no hidden layer, not {settings.hidden!r}")
+        modules.append(linear(shape, int(word)))
+        shape = modules[-1].shape
+        modules.append(Module(ACTIVATIONS[settings.activation], shape))
+        if settings.dropout:
+            modules.append(Module("Dropout", shape, {"p": settings.dropout}))
+    modules.append(linear(shape, outputs))
+    if settings.cost == "quadratic":
+        modules.append(Module("Sigmoid", modules[-1].shape))
     limits.check(sum(module.parameters for module in modules), limits.PARAMETERS, "weights and biases")
     return modules

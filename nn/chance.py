@@ -8,6 +8,8 @@ import numpy as np
 class Purpose(IntEnum):
     START = 0
     SHUFFLE = 1
+    VALIDATION = 2
+    ENGINE = 3  # dropout and augmentation
 
 
 def generator(seed: int, purpose: Purpose, epoch: int = 0) -> np.random.Generator:

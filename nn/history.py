@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from nn.files.outputs import as_csv
+from nn.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -12,10 +13,13 @@ class Epoch:
     train_accuracy: float
     test_accuracy: float | None
     seconds: float  # training and shuffling, without the test pass
+    validation_accuracy: float | None = None
 
 
 def as_table(history: list[Epoch]) -> str:
     columns = ["epoch", "train_cost", "train_accuracy", "test_accuracy", "seconds"]
+    if history and history[0].validation_accuracy is not None:
+        columns.append("validation_accuracy")
     return as_csv([columns, *([getattr(epoch, column) for column in columns] for epoch in history)])
 
 
@@ -23,3 +27,13 @@ def peak(history: list[Epoch]) -> Epoch | None:
     """The first epoch with the highest test accuracy."""
     tested = [epoch for epoch in history if epoch.test_accuracy is not None]
     return max(tested, key=lambda epoch: epoch.test_accuracy or 0, default=None)
+
+
+def kept(history: list[Epoch], settings: Settings) -> Epoch:
+    """The epoch whose weights the model has: the last, or with early stopping the first that validated best."""
+    return max(history, key=lambda epoch: epoch.validation_accuracy or 0) if settings.patience else history[-1]
+
+
+def is_over(history: list[Epoch], settings: Settings) -> bool:
+    stalled = bool(history and settings.patience and len(history) - kept(history, settings).epoch >= settings.patience)
+    return stalled or len(history) >= settings.epochs

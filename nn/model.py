@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nn.history import Epoch
+from nn.history import Epoch, is_over, kept
 from nn.network import Network
 from nn.preparation import Preparation
 from nn.problem import from_arrays
@@ -24,7 +24,11 @@ class Model:
 
     @property
     def finished(self) -> bool:
-        return len(self.history) >= self.settings.epochs
+        return is_over(self.history, self.settings)
+
+    @property
+    def kept_epoch(self) -> Epoch:
+        return kept(self.history, self.settings)
 
     def predict(self, x: Any) -> np.ndarray:
         """The label of each sample in an array or a data frame."""
@@ -45,4 +49,7 @@ class Model:
 
     def activations(self, z: np.ndarray) -> np.ndarray:
         """The outputs, in float64: there, fewer of them round to 1."""
-        return np.asarray(np.exp(-np.logaddexp(0, -z.astype(np.float64))))
+        z = z.astype(np.float64)
+        if self.settings.cost == "cross-entropy":
+            return np.asarray(np.exp(z - np.logaddexp.reduce(z, axis=1, keepdims=True)))
+        return np.asarray(np.exp(-np.logaddexp(0, -z)))

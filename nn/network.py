@@ -1,12 +1,13 @@
 """A network: its modules, their tensors, and what it makes of some samples."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from nn.architecture import Module, Shape, design
 from nn.chance import Purpose, generator
-from nn.engine.passes import SPARSE_BELOW, Prediction
+from nn.engine.passes import SPARSE_BELOW, Blueprint, Prediction, useful_threads
 from nn.engine.storage import Store
 from nn.rows import Rows
 from nn.settings import Settings
@@ -22,9 +23,9 @@ class Network:
     def new(cls, settings: Settings, shape: Shape, outputs: int) -> "Network":
         modules, draw = design(settings, shape, outputs), generator(settings.seed, Purpose.START)
         tensors = {
-            f"{index}.{role}": draw.standard_normal(size).astype(settings.precision)
+            f"{index}.{role}": _start(module, role, settings, draw)
             for index, module in enumerate(modules)
-            for role, size in module.tensors.items()
+            for role in module.tensors
         }
         return cls(shape, modules, tensors)
 
@@ -37,10 +38,32 @@ class Network:
         """The modules up to the last net input. The cost applies the output's activation itself."""
         return self.modules[:-1] if self.modules[-1].kind == "Sigmoid" else self.modules
 
-    def store(self, rows: Rows, threads: int = 1) -> Store:
-        """The tensors, laid out for the engine to work on samples like these."""
-        return Store(self.tensors, self.dtype, rows.density < SPARSE_BELOW, threads)
+    def blueprint(self, rows: Rows, threads: int | None, training: Settings | None = None) -> Blueprint:
+        """The network, laid out for the engine to work on samples like these."""
+        sparse = self.modules[0].kind == "Linear" and (
+            rows.density < SPARSE_BELOW or (training is not None and training.batch_size < 3)
+        )
+        sharers = useful_threads(self.body, min(training.batch_size, len(rows)), threads) if training else 1
+        keeps_gradients = training is not None and (training.optimizer != "sgd" or training.weight_decay > 0)
+        return Blueprint(
+            self.shape, self.body, Store(self.tensors, self.dtype, sparse, sharers, keeps_gradients), threads
+        )
 
     def net_inputs(self, rows: Rows, threads: int | None = None) -> np.ndarray:
         """The output neurons' net inputs. The highest has the highest activation, even where those round to 1."""
-        return Prediction(self.body, self.shape, self.store(rows), rows, np.arange(len(rows)), threads).run()
+        return Prediction(self.blueprint(rows, threads), rows).run()
+
+    def distorted(self, rows: Rows, order: np.ndarray, settings: Settings) -> np.ndarray:
+        """Some samples as augmentation would change them."""
+        return Prediction(Blueprint(self.shape, [], Store({}, self.dtype, False, 1), 1), rows, order, settings).run()
+
+
+def _start(module: Module, role: str, settings: Settings, draw: np.random.Generator) -> np.ndarray:
+    size = module.tensors[role]
+    if settings.init in (None, "normal"):
+        return draw.standard_normal(size).astype(settings.precision)
+    if role == "bias":
+        return np.zeros(size, settings.precision)
+    fan_in, fan_out = math.prod(size[1:]), size[0] * math.prod(size[2:])
+    variance = 2 / fan_in if settings.init == "he" else 2 / (fan_in + fan_out)
+    return draw.normal(0, math.sqrt(variance), size).astype(settings.precision)

@@ -19,6 +19,7 @@ from nn.scaling import Scaling
 from nn.settings import Settings
 
 SUFFIX = ".safetensors"
+STATE = "state."
 SECONDS_BETWEEN_CHECKPOINTS = 2
 
 
@@ -40,10 +41,11 @@ def save(model: Model, path: Path) -> None:
     """The companion repeats the model, so that a kill between the two writes leaves a whole state to resume from."""
     try:
         if model.state:
-            models.write(companion(path), model.network.tensors | model.state, _facts(model))
+            state = {STATE + name: tensor for name, tensor in model.state.items()}
+            models.write(companion(path), model.network.tensors | state, _facts(model))
     finally:
         models.write(path, model.network.tensors, _facts(model))
-    if not model.state:
+    if not model.settings.has_state:
         companion(path).unlink(missing_ok=True)
 
 
@@ -72,8 +74,9 @@ def _model(tensors: models.Tensors, facts: dict[str, Any]) -> Model:
         ):
             raise Error(f"{name} is not a finite {settings.precision} tensor of shape {shapes[name]}")
     history = [Epoch(**epoch) for epoch in facts["history"]]
+    state = {name.removeprefix(STATE): tensor for name, tensor in tensors.items()}
     return Model(
-        Network(preparation.shape, modules, own), preparation, settings, history, facts["training_data"], tensors
+        Network(preparation.shape, modules, own), preparation, settings, history, facts["training_data"], state
     )
 
 

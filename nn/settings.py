@@ -58,12 +58,44 @@ class Checked:
 class Settings(Checked):
     """How to train. The defaults are the assignment's."""
 
-    hidden: str = setting("30", str, "The hidden layers.")
+    hidden: str = setting("30", str, "The hidden layers: 30, or 256,128, or 0 for none.")
     epochs: int = setting(30, int, "Passes over the training set.", below=1_000_000)
     batch_size: int = setting(20, int, "Samples for each update.", least=1)
-    learning_rate: float = setting(3.0, float, "The size of a step.", least=POSITIVE)
+    learning_rate: float | None = setting(
+        None, float, "The size of a step.  [default: 3.0, or one that suits the other options]", least=POSITIVE
+    )
     seed: int = setting(0, int, "Fixes every random draw.")
     precision: str = setting("float32", str, "The arithmetic.", "float32", "float64")
+    activation: str = setting("sigmoid", str, "Of the hidden layers.", "sigmoid", "tanh", "relu")
+    cost: str = setting("quadratic", str, "Cross-entropy has a softmax output.", "quadratic", "cross-entropy")
+    label_smoothing: float = setting(
+        0.0, float, "For cross-entropy: the share of a target spread over all classes.", below=1
+    )
+    init: str | None = setting(
+        None, str, "The starting weights.  [default: normal, or what suits the other options]", "normal", "xavier", "he"
+    )
+    optimizer: str = setting("sgd", str, "The update rule.", "sgd", "momentum", "adagrad", "rmsprop", "adam")
+    schedule: str = setting("constant", str, "How the rate changes.", "constant", "step", "cosine")
+    warmup: float = setting(0.05, float, "For cosine: the share of the run in which the rate rises.", below=1)
+    step_epochs: int | None = setting(
+        None, int, "For step: epochs between drops.  [default: a third of the run]", least=1
+    )
+    step_factor: float = setting(
+        0.1, float, "For step: what each drop multiplies the rate by.", least=POSITIVE, below=1
+    )
+    weight_decay: float = setting(0.0, float, "Adds this times each weight and bias to its gradient.")
+    dropout: float = setting(0.0, float, "The share of each dense hidden layer silenced in training.", below=1)
+    validation: float = setting(0.0, float, "Training samples to hold out: a count, or a fraction.")
+    patience: int | None = setting(
+        None,
+        int,
+        "Early stopping: end after this many epochs without a better validation accuracy, and keep the best weights.",
+        least=1,
+    )
+    shift: float = setting(0.0, float, "Augment: move each image by up to this many pixels.", below=1000)
+    rotation: float = setting(0.0, float, "Augment: turn it by up to this many degrees.", below=91)
+    zoom: float = setting(0.0, float, "Augment: scale its width and its height by up to this share.", below=1)
+    elastic: float = setting(0.0, float, "Augment: bend it by about this many pixels.", below=1000)
     scale: str = setting("auto", str, "How to scale inputs: auto, none, range, standard, or a number to divide by.")
     image_shape: str | None = setting(None, str, "HEIGHTxWIDTH or HEIGHTxWIDTHxCHANNELS, if a sample is not a square.")
 
@@ -73,6 +105,10 @@ class Settings(Checked):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.validation > 1 and self.validation % 1:
+            raise Error(f"validation must be a whole count or a fraction below 1, not {self.validation}")
+        if self.patience and not self.validation:
+            raise Error("patience needs validation: early stopping never looks at the test set")
         if not re.fullmatch(r"auto|none|range|standard|(?=.*[1-9])\d{1,9}(\.\d{0,9})?", self.scale):
             raise Error(f"scale must be auto, none, range, standard or a number above 0, not {self.scale!r}")
         if self.image_shape and not re.fullmatch(r"[1-9]\d{0,4}( *[xX,] *[1-9]\d{0,4}){1,2}", self.image_shape):
@@ -81,7 +117,11 @@ class Settings(Checked):
     @property
     def has_state(self) -> bool:
         """Whether resuming needs more than the model."""
-        return False
+        return self.optimizer != "sgd" or self.patience is not None
+
+    @property
+    def augments(self) -> bool:
+        return any((self.shift, self.rotation, self.zoom, self.elastic))
 
     def deciding(self) -> dict[str, Any]:
         """The settings that decide the result."""
@@ -113,3 +153,9 @@ JOB = {definition.name: definition for definition in fields(Job)}
 
 def pick(values: dict[str, Any], definitions: dict[str, Field]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if name in definitions}
+
+
+def in_words(values: dict[str, Any]) -> str:
+    """Such as "learning rate 3, batch size 20"."""
+    texts = (f"{value:g}" if isinstance(value, float) else value for value in values.values())
+    return ", ".join(f"{name.replace('_', ' ')} {text}" for name, text in zip(values, texts, strict=True))

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from nn import schedules, tuning, validation
 from nn.chance import Purpose, generator
-from nn.engine.passes import Prediction, Training, useful_threads
+from nn.engine.passes import Prediction, Training
 from nn.errors import DivergedError, Error
-from nn.history import Epoch
+from nn.history import Epoch, is_over, kept
 from nn.model import Model
 from nn.network import Network
 from nn.preparation import Preparation
@@ -33,22 +34,68 @@ class Progress:
     """A run at the end of an epoch. It is replaced in one step, so Ctrl-C never finds half of one."""
 
     history: list[Epoch]
-    weights: dict[str, np.ndarray]  # as the engine lays them out
+    state: dict[str, np.ndarray]  # weights and the optimizer's memory, as the engine lays them out
+    kept: dict[str, np.ndarray]  # the same at the epoch that the model keeps
 
 
 class Run:
     def __init__(self, problem: Problem, settings: Settings, start: Network | None = None) -> None:
-        self.problem, self.settings = problem, settings
-        preparation, rows = problem.preparation, problem.train.rows
-        self.network = network = start or Network.new(settings, preparation.shape, len(preparation.classes))
-        self.store = network.store(rows, useful_threads(network.body, settings.batch_size, settings.threads))
-        parts = network.body, network.shape, self.store
-        self.training = Training(*parts, rows, len(rows), settings.batch_size, settings.threads)
-        self.steps = len(self.training.team.rates)  # in an epoch
-        self.testing = None
-        if problem.test and problem.test.neurons is not None:
-            self.testing = Prediction(*parts, problem.test.rows, np.arange(len(problem.test.rows)), settings.threads)
-        self.progress = Progress([], self.store.snapshot())
+        self.problem, self.settings = problem, tuning.resolve(settings)
+        preparation, train, test = problem.preparation, problem.train, problem.test
+        assert train.neurons is not None
+        self.neurons, (self.samples, held) = train.neurons, validation.split(train.neurons, settings)
+        self.network = start or Network.new(self.settings, preparation.shape, len(preparation.classes))
+        plan = self.network.blueprint(train.rows, settings.threads, settings)
+        self.store, self.training = plan.store, Training(plan, train.rows, len(self.samples), settings)
+        self.exams = {}  # the samples that are predicted after each epoch, and their right answers
+        if len(held):
+            self.exams["validation"] = Prediction(plan, train.rows, held), train.neurons[held]
+        if test and test.neurons is not None:
+            self.exams["test"] = Prediction(plan, test.rows), test.neurons
+        self.progress = Progress([], state := self.store.snapshot(), state)
+
+    def epochs(self, tick: Callable[[float], None] | None = None) -> Iterator[Epoch]:
+        """Train the remaining epochs. `tick` hears several times a second how much of the current one is done."""
+        settings = self.settings
+        while not is_over(self.history, settings):
+            number, began = len(self.history) + 1, time.perf_counter()
+            order = generator(settings.seed, Purpose.SHUFFLE, number).permutation(self.samples)
+            if settings.dropout or settings.augments:
+                self.training.key[0] = generator(settings.seed, Purpose.ENGINE, number).integers(2**63)
+            rates = schedules.rates(settings, number, self.training.steps)
+            cost, accuracy = self.training.run(number, order, self.neurons, rates, tick)
+            seconds = time.perf_counter() - began
+
+            state = self.store.snapshot()
+            if not all(np.isfinite(values).all() for values in state.values()):
+                raise DivergedError(f"the weights reached NaN or infinity in epoch {number}; try a lower learning rate")
+            marks = {name: float((exam.run().argmax(1) == right).mean()) for name, (exam, right) in self.exams.items()}
+            history = [
+                *self.history,
+                Epoch(number, cost, accuracy, marks.get("test"), seconds, marks.get("validation")),
+            ]
+            self.progress = Progress(
+                history, state, state if kept(history, settings) is history[-1] else self.progress.kept
+            )
+            yield history[-1]
+
+    @property
+    def history(self) -> list[Epoch]:
+        return self.progress.history
+
+    def finish(self, tick: Callable[[float], None] | None = None) -> Model:
+        for _ in self.epochs(tick):
+            pass
+        return self.model()
+
+    def model(self) -> Model:
+        """The model as of the last finished epoch."""
+        progress = self.progress
+        network = replace(
+            self.network, tensors=self.store.unpad({name: progress.kept[name] for name in self.network.tensors})
+        )
+        state = self.store.unpad(progress.state) if self.settings.has_state else {}
+        return Model(network, self.problem.preparation, self.settings, progress.history, self.problem.train.key, state)
 
     @classmethod
     def resume(cls, problem: Problem, settings: Settings, model: Model) -> "Run":
@@ -58,6 +105,10 @@ class Run:
                 raise Error(
                     f"it was trained with {name} {value}, and resuming cannot change that to {getattr(settings, name)}"
                 )
+        if model.history and settings.schedule != "constant" and settings.epochs != model.settings.epochs:
+            raise Error(
+                f"its {settings.schedule} schedule is {model.settings.epochs} epochs long, and cannot become {settings.epochs}"
+            )
         if settings.epochs < len(model.history):
             raise Error(
                 f"it has had {len(model.history)} epochs already; --epochs is the total, not {settings.epochs} more"
@@ -65,35 +116,7 @@ class Run:
         if problem.train.key != model.training_data:
             raise Error("it was trained on other samples or labels than these")
         run = cls(problem, settings, model.network)
-        run.progress = Progress(model.history, run.store.snapshot())
+        best = run.progress.kept
+        run.store.restore(model.state)
+        run.progress = Progress(model.history, run.store.snapshot(), best)
         return run
-
-    @property
-    def history(self) -> list[Epoch]:
-        return self.progress.history
-
-    def epochs(self, tick: Callable[[float], None] | None = None) -> Iterator[Epoch]:
-        """Train the remaining epochs. `tick` hears several times a second how much of the current one is done."""
-        settings, train, test = self.settings, self.problem.train, self.problem.test
-        assert train.neurons is not None
-        for number in range(len(self.history) + 1, settings.epochs + 1):
-            began = time.perf_counter()
-            order = generator(settings.seed, Purpose.SHUFFLE, number).permutation(len(train.rows))
-            cost, accuracy = self.training.run(order, train.neurons, settings.learning_rate, tick)
-            seconds = time.perf_counter() - began
-            weights = self.store.snapshot()
-            if not all(np.isfinite(values).all() for values in weights.values()):
-                raise DivergedError(f"the weights reached NaN or infinity in epoch {number}; try a lower learning rate")
-            tested = float((self.testing.run().argmax(1) == test.neurons).mean()) if self.testing and test else None
-            self.progress = Progress([*self.history, Epoch(number, cost, accuracy, tested, seconds)], weights)
-            yield self.history[-1]
-
-    def finish(self, tick: Callable[[float], None] | None = None) -> Model:
-        for _ in self.epochs(tick):
-            pass
-        return self.model()
-
-    def model(self) -> Model:
-        """The model as of the last finished epoch."""
-        network = replace(self.network, tensors=self.store.unpad(self.progress.weights))
-        return Model(network, self.problem.preparation, self.settings, self.history, self.problem.train.key, {})

@@ -5,12 +5,18 @@ from pathlib import Path
 
 import click
 
-from experiments.bench import main_job
+from experiments.bench import files, main_job
 from nn import cli, limits
 from nn.cli.terminal import require, say
 from nn.engine.native import cpu
 
-GROUPS = {"epoch": main_job.epochs, "command": main_job.command, "sweeps": main_job.sweeps}
+GROUPS = {
+    "epoch": main_job.epochs,
+    "command": main_job.command,
+    "sweeps": main_job.sweeps,
+    "reading": files.reading,
+    "predict": files.predicting,
+}
 
 
 @click.command(help=__doc__)

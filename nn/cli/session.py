@@ -27,6 +27,7 @@ class Files:
     plot: Path | None
     model: Path | None
     resume: Path | None
+    preview: Path | None
 
 
 def train(job: Job, chosen: dict[str, Any], files: Files, cached: bool, force: bool) -> None:
@@ -42,6 +43,10 @@ def train(job: Job, chosen: dict[str, Any], files: Files, cached: bool, force: b
         say(f"Resuming {files.resume} after epoch {len(start.history)}")
     else:
         run = Run(data, settings)
+    if (run.settings.learning_rate, run.settings.init) != (settings.learning_rate or 3, settings.init or "normal"):
+        say(f"Training with learning rate {run.settings.learning_rate:g} and init {run.settings.init}")
+    if files.preview:
+        _preview(run, files.preview)
     if files.plot:
         load_meanwhile("nn.plots.curves", "matplotlib")
     try:
@@ -79,12 +84,12 @@ def _check(job: Job, files: Files, force: bool) -> None:
             f"{job.predictions}: this is the name of the test labels, but the last argument receives the predictions; try PredictDigitY.csv.gz"
         )
     inputs = [job.train_x, job.train_y, job.test_x, job.test_labels, files.config, *siblings]
-    outputs.check_outputs([job.predictions, files.history, files.plot, files.model], inputs)
+    outputs.check_outputs([job.predictions, files.history, files.plot, files.model, files.preview], inputs)
     outputs.check_outputs([job.predictions, files.history, files.plot], [files.resume])
     if job.predictions:
         outputs.check_replaceable(job.predictions, force)
-    if files.plot:
-        plots.check_format(files.plot)
+    for path in filter(None, [files.plot, files.preview]):
+        plots.check_format(path)
 
 
 def _save(keeper: saved.Keeper, model: Model) -> None:
@@ -97,6 +102,8 @@ def show_epochs(run: Run, keeper: saved.Keeper | None = None) -> None:
     with progress(total, "epochs", len(run.history)) as move:
         for epoch in run.epochs(lambda part: move(len(run.history) + part)):
             figures = [f"cost {epoch.train_cost:.4f}", f"train {epoch.train_accuracy:6.2%}"]
+            if epoch.validation_accuracy is not None:
+                figures.append(f"validation {epoch.validation_accuracy:6.2%}")
             if epoch.test_accuracy is not None:
                 figures.append(f"test {epoch.test_accuracy:6.2%}")
             say(f"Epoch {epoch.epoch:{len(str(total))}}/{total}  {'  '.join(figures)}  {epoch.seconds:.3f} s")
@@ -106,6 +113,8 @@ def show_epochs(run: Run, keeper: saved.Keeper | None = None) -> None:
                 except Error as failure:  # the run is worth more than its checkpoints
                     warn(str(failure))
                     keeper = None
+    if run.settings.patience and run.history:
+        say(f"Early stopping keeps the weights of epoch {history.kept(run.history, run.settings).epoch}")
     if best := history.peak(run.history):
         say(f"Maximum test accuracy: {best.test_accuracy:.2%} at epoch {best.epoch}")
 
@@ -128,6 +137,17 @@ def write_predictions(model: Model, test: problem.Dataset, path: Path) -> None:
             f"never predicted: class {', '.join(map(str, missed[:10]))}{', ...' * (len(missed) > 10)}. "
             "An output neuron can start saturated and stay so; try another --seed or --learning-rate, or more --epochs."
         )
+
+
+def _preview(run: Run, path: Path) -> None:
+    from nn.plots import pictures, style
+
+    rows, columns = run.problem.train.rows, 10
+    order = np.repeat(np.linspace(0, len(rows) - 1, min(6, len(rows)), dtype=int), columns)
+    images = run.network.distorted(rows, order, run.settings)
+    images[::columns] = rows.take(order[::columns]).dense()
+    title = "Each row: a sample, then as augmentation changes it"
+    style.save(pictures.tiles(run.problem.preparation.as_images(images), title, columns=columns), path)
 
 
 def plot(model: Model, path: Path) -> None:

@@ -31,6 +31,7 @@ USAGE = " ".join(ARGUMENTS.values())
     help="Save the model as FILE.safetensors. The last two arguments become optional.",
 )
 @click.option("--resume", type=options.PATH, help="Train this saved model on, until the total is --epochs.")
+@click.option("--preview", type=options.PATH, help="Draw some augmented samples in this file, before training.")
 @click.option("--config", type=options.PATH, help="A TOML file of settings. Flags override it.")
 @options.no_cache
 @options.force
@@ -55,7 +56,7 @@ def train(arguments: tuple[str, ...], cached: bool, force: bool, quiet: bool, **
 
     from nn.cli import session
 
-    files = session.Files(*(flags[name] for name in ("config", "history", "plot", "save_model", "resume")))
+    files = session.Files(*(flags[name] for name in ("config", "history", "plot", "save_model", "resume", "preview")))
     session.train(Job(**pick(values, JOB)), pick(values, SETTINGS), files, cached, force)
 
 

@@ -40,7 +40,7 @@ class Epoch:
 
 @kernel
 def select(epoch: Epoch, batch: Batch, step: int) -> None:
-    batch.position = step * epoch.batch_size
+    batch.step, batch.position = step, step * epoch.batch_size
     batch.count = min(epoch.batch_size, epoch.samples - batch.position)  # the last batch may be short
     mine = share(batch, batch.count)
     batch.start, batch.stop = mine.start, mine.stop

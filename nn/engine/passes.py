@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,22 +10,32 @@ import numpy as np
 from nn import limits
 from nn.architecture import Module, Shape
 from nn.engine.costs import COSTS
-from nn.engine.layers.activations import Sigmoid
-from nn.engine.layers.dense import Dense
+from nn.engine.distortion import Distort
+from nn.engine.layers import LAYERS
 from nn.engine.layers.sparse import Sparse
-from nn.engine.sources import Collect, Expand, Inked
+from nn.engine.optimizers import OPTIMIZERS
+from nn.engine.sources import Collect, Compress, Expand, Inked
 from nn.engine.storage import Signal, Site, Store
 from nn.engine.team import Team
 from nn.rows import Rows
+from nn.settings import Settings
 
-LAYERS: dict[str, Any] = {"Linear": Dense, "Sigmoid": Sigmoid}
-SPARSE_BELOW = 0.4  # the share of non-zero inputs up to which skipping the zeros is faster
+SPARSE_BELOW = 0.3  # the share of non-zero inputs up to which skipping the zeros is faster
 WORK_FOR_A_THREAD = 200_000  # multiply-adds in a batch: with less, meeting costs more than sharing gains
 WORK_BETWEEN_PAUSES = 2_000_000_000  # about a tenth of a second
+SMALL_PARAMETER = 8192
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    shape: Shape  # of the input
+    modules: list[Module]
+    store: Store
+    threads: int | None  # the most to use
 
 
 def _work(modules: list[Module], batch_size: int) -> int:
-    return batch_size * sum(module.multiply_adds + 20 * math.prod(module.shape) for module in modules)
+    return batch_size * (1 + sum(module.multiply_adds + 20 * math.prod(module.shape) for module in modules))
 
 
 def useful_threads(modules: list[Module], batch_size: int, most: int | None) -> int:
@@ -32,43 +43,48 @@ def useful_threads(modules: list[Module], batch_size: int, most: int | None) -> 
 
 
 class Pass:
-    def __init__(
-        self,
-        modules: list[Module],
-        shape: Shape,
-        store: Store,
-        rows: Rows,
-        samples: int,
-        batch_size: int,
-        threads: int | None,
-        training: bool,
-    ) -> None:
+    def __init__(self, plan: Blueprint, rows: Rows, samples: int, batch_size: int, training: Settings | None) -> None:
+        modules, store = plan.modules, plan.store
+        assert (rows.width, rows.values.dtype) == (math.prod(plan.shape), store.dtype)  # compiled code checks nothing
         self.rows, self.batch_size = rows, min(batch_size, samples)
-        limits.check(
-            self.batch_size * sum(math.prod(m.shape) + 16 for m in modules),
-            limits.BATCH_VALUES,
-            "activations in a batch",
-        )
-        self.threads = useful_threads(modules, self.batch_size, threads)
-        self.steps_at_once = max(1, WORK_BETWEEN_PAUSES // _work(modules, self.batch_size))
+        room = rows.width + sum(math.prod(module.shape[:2]) * (module.shape[2] + 16) for module in modules)
+        limits.check(self.batch_size * room, limits.BATCH_VALUES, "activations in a batch")
+        self.threads = useful_threads(modules, self.batch_size, plan.threads)
+        self.steps_at_once = max(2, WORK_BETWEEN_PAUSES // _work(modules, self.batch_size))
+        self.key = np.zeros(1, np.int64)  # of the epoch's random draws
         self.inked = Inked(
             np.zeros(samples, np.int64), np.zeros(samples, np.int64), rows.columns, rows.values, rows.width
         )
-        assert rows.width == math.prod(shape)
-        assert rows.values.dtype == store.dtype
 
-        def site(index: int) -> Site:
-            module = modules[index]
-            return Site(store, str(index), module.options, module.shape, self.batch_size, self.threads, training)
+        self.layers: list[Any] = self._sources(plan, training)
+        signal = self.layers[-1]._output if self.layers else self.inked
+        for index, module in enumerate(modules):
+            if training or module.kind != "Dropout":
+                site = Site(
+                    store,
+                    str(index),
+                    module.options,
+                    module.shape,
+                    self.batch_size,
+                    self.threads,
+                    bool(training),
+                    self.key,
+                )
+                self.layers.append((Sparse if isinstance(signal, Inked) else LAYERS[module.kind])(site, signal))
+                signal = self.layers[-1]._output
+        assert isinstance(signal, Signal)
+        self.output = signal
 
-        self.layers: list[Any]
-        if store.sparse:
-            self.layers = [Sparse(site(0), self.inked)]
-        else:
-            self.layers = [Expand(self.inked, Signal.make(self.batch_size, shape, store.dtype, False, pitch=shape[2]))]
-        for index in range(store.sparse, len(modules)):
-            self.layers.append(LAYERS[modules[index].kind](site(index), self.layers[-1]._output))
-        self.output: Signal = self.layers[-1]._output
+    def _sources(self, plan: Blueprint, training: Settings | None) -> list[Any]:
+        """The steps from the stored rows to the first layer. A sparse layer reads them where they lie."""
+        distorts = training is not None and training.augments
+        if plan.store.sparse and not distorts:
+            return []
+        images = Signal.make(self.batch_size, plan.shape, plan.store.dtype, False, pitch=plan.shape[2])
+        sources: list[Any] = [Expand(self.inked, images)]
+        if training and distorts:
+            sources.append(Distort(images, training, self.key, self.threads))
+        return [*sources, Compress(images, len(self.inked.starts))] if plan.store.sparse else sources
 
     def choose(self, order: np.ndarray) -> None:
         """Say which samples the next run takes, and in which order."""
@@ -77,32 +93,35 @@ class Pass:
 
 
 class Training(Pass):
-    def __init__(
-        self,
-        modules: list[Module],
-        shape: Shape,
-        store: Store,
-        rows: Rows,
-        samples: int,
-        batch_size: int,
-        threads: int | None,
-    ) -> None:
-        super().__init__(modules, shape, store, rows, samples, batch_size, threads, training=True)
-        self.cost = COSTS["quadratic"](self.output, samples)
-        forward = [layer.forward for layer in self.layers]
-        backward = [layer.backward for layer in reversed([*self.layers, self.cost]) if hasattr(layer, "backward")]
-        # Handing a small batch from core to core takes longer than working on it.
-        small_tail = store.sparse and useful_threads(modules[1:], self.batch_size, threads) == 1
-        small = [*self.layers[1:], self.cost] if small_tail else []
-        self.team = Team(self.threads, samples, self.batch_size, small, forward=forward, backward=backward, update=[])
+    def __init__(self, plan: Blueprint, rows: Rows, samples: int, settings: Settings) -> None:
+        super().__init__(plan, rows, samples, settings.batch_size, settings)
+        store, self.steps_before = plan.store, np.zeros(1, np.int64)
+        self.cost = COSTS[settings.cost](self.output, samples, settings.label_smoothing)
+        optimizers = []
+        for name, parameter in store.parameters.items() if store.keeps_gradients else ():
+            optimizers.append(OPTIMIZERS[settings.optimizer](parameter, settings.weight_decay, self.steps_before))
+            for memory in optimizers[-1].memories:
+                store.arrays[f"{memory}.{name}"] = getattr(optimizers[-1], memory).scalars, parameter.places
+
+        # Handing a little work from core to core takes longer than doing it.
+        small: list[Any] = [each for each in optimizers if len(each.w.scalars) < SMALL_PARAMETER]
+        if store.sparse and useful_threads(plan.modules[1:], self.batch_size, plan.threads) == 1:
+            small += [*self.layers[len(self.layers) - len(plan.modules) + 1 :], self.cost]
+        methods = {
+            "forward": [layer.forward for layer in self.layers],
+            "backward": [layer.backward for layer in reversed([*self.layers, self.cost]) if hasattr(layer, "backward")],
+            "update": [optimizer.update for optimizer in optimizers],  # type: ignore[attr-defined]
+        }
+        self.team = Team(self.threads, samples, self.batch_size, small, **methods)
+        self.steps = len(self.team.rates)
 
     def run(
-        self, order: np.ndarray, neurons: np.ndarray, rates: Any, tick: Callable[[float], None] | None = None
+        self, epoch: int, order: np.ndarray, neurons: np.ndarray, rates: Any, tick: Callable[[float], None] | None
     ) -> tuple[float, float]:
         """One epoch. Returns the mean cost and the accuracy, each sample counted as it was trained on."""
         self.choose(order)
         neurons.take(order, out=self.cost.labels, mode="clip")
-        self.team.rates[:] = rates
+        self.team.rates[:], self.steps_before[0] = rates, (epoch - 1) * self.steps
         self.team.run(self.steps_at_once, tick)
         right = np.count_nonzero(self.cost.guesses == self.cost.labels)
         return float(self.cost.costs.mean(dtype=np.float64)), int(right) / len(order)
@@ -110,10 +129,11 @@ class Training(Pass):
 
 class Prediction(Pass):
     def __init__(
-        self, modules: list[Module], shape: Shape, store: Store, rows: Rows, order: np.ndarray, threads: int | None
+        self, plan: Blueprint, rows: Rows, order: np.ndarray | None = None, training: Settings | None = None
     ) -> None:
-        batch_size = max(24, min(240, 200_000 // max(math.prod(module.shape) for module in modules)))
-        super().__init__(modules, shape, store, rows, len(order), batch_size, threads, training=False)
+        order = np.arange(len(rows)) if order is None else order
+        widest = max((math.prod(module.shape) for module in plan.modules), default=1)
+        super().__init__(plan, rows, len(order), max(12, min(240, 200_000 // widest)), training)
         self.choose(order)
         self.collect = Collect(self.output, len(order))
         forward = [layer.forward for layer in [*self.layers, self.collect]]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nn.engine.batch import Batch, own
+from nn.engine.batch import Batch, meet, own
 from nn.engine.simd import after, kernel, prefetch, vectors, zeros
 from nn.engine.storage import Signal
 
@@ -50,6 +50,24 @@ class Expand:
         self._output = y
         self.x, self.y, self.size, self.places = x, vectors(y.values), y.size, y.places
         self.unbroken = x.width if y.pitch == y.shape[2] else -1  # a sample of this length is a plain copy
+
+
+class Compress:
+    """Find the non-zero inputs of a batch that was written out in full."""
+
+    def forward(self, batch: Batch) -> None:
+        for i in range(batch.start, batch.stop):
+            image, k = after(self.x, i * self.size), self.y.starts[batch.position + i]
+            for column in range(self.y.width):
+                self.y.columns[k], self.y.values[k] = column, image[column]
+                k += image[column] != 0  # a zero is overwritten by the next input
+            self.y.stops[batch.position + i] = k
+        meet(batch)
+
+    def __init__(self, x: Signal, samples: int) -> None:
+        starts, room = np.arange(samples) % x.samples * x.size, len(x.values)
+        self._output = Inked(starts, starts.copy(), zeros(room, np.uint16), zeros(room, x.values.dtype), len(x.places))
+        self.x, self.size, self.y = x.values, x.size, self._output
 
 
 class Collect:

@@ -65,21 +65,29 @@ class Store:
     threads: int  # how many share that layer in training, which does too
     keeps_gradients: bool = False
     parameters: dict[str, Parameter] = field(default_factory=dict)
+    arrays: dict[str, tuple[np.ndarray, np.ndarray]] = field(
+        default_factory=dict
+    )  # all that training changes, with its places
 
     def parameter(self, name: str, size: int, places: np.ndarray) -> Parameter:
         if name not in self.parameters:
             values = zeros(size, self.dtype)
             places = places.reshape(self.tensors[name].shape)
-            values[places] = self.tensors[name]
+            values[places], self.arrays[name] = self.tensors[name], (values, places)
             target = zeros(size, self.dtype) if self.keeps_gradients else values
             self.parameters[name] = Parameter(values, target, places)
         return self.parameters[name]
 
+    def restore(self, tensors: dict[str, np.ndarray]) -> None:
+        for name, tensor in tensors.items():
+            values, places = self.arrays[name]
+            values[places] = tensor
+
     def snapshot(self) -> dict[str, np.ndarray]:
-        return {name: parameter.values.copy() for name, parameter in self.parameters.items()}
+        return {name: values.copy() for name, (values, _) in self.arrays.items()}
 
     def unpad(self, snapshot: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-        return {name: values[self.parameters[name].places] for name, values in snapshot.items()}
+        return {name: np.asarray(values[self.arrays[name][1]]) for name, values in snapshot.items()}
 
 
 @dataclass(frozen=True)
@@ -93,6 +101,7 @@ class Site:
     samples: int  # the most that a batch holds
     threads: int
     training: bool
+    key: np.ndarray  # holds the key of the epoch's random draws
 
     def output(self, needs_errors: bool = True, pitch: int = 0) -> Signal:
         return Signal.make(self.samples, self.shape, self.store.dtype, self.training and needs_errors, pitch)

@@ -1,6 +1,7 @@
 """Reading TOML configs."""
 
 import difflib
+import io
 import tomllib
 from collections.abc import Collection
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 
 from nn import limits
 from nn.errors import Error
-from nn.files.streams import as_text, naming
+from nn.files.streams import encoding, naming
 from nn.settings import JOB, SETTINGS, checked
 
 MOST_CHARACTERS = 1 << 20
@@ -16,7 +17,7 @@ MOST_CHARACTERS = 1 << 20
 
 def read_toml(path: Path) -> dict[str, Any]:
     with naming(path), path.open("rb") as file:
-        text = as_text(file).read(MOST_CHARACTERS + 1)
+        text = io.TextIOWrapper(file, encoding(file), "replace").read(MOST_CHARACTERS + 1)
         limits.check(len(text), MOST_CHARACTERS, "characters")
         try:
             return tomllib.loads(text)

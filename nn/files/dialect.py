@@ -4,21 +4,23 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 
 from nn.errors import Error
 
 LABEL_NAMES = {"label", "labels", "class", "classes", "target", "y", "digit", "category", "prediction", "predicted"}
 MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "inf", "-inf", "+inf", "infinity", "-infinity"}
-NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
+NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 SINGLE_COLUMN = "\x1f"  # a separator that no file holds
-SAMPLE_CELLS = 20_000
+FIRST_LINES = 10
 
 
 @dataclass(frozen=True)
 class Dialect:
     separator: str
     decimal: str
+    trailing: bool  # whether rows end in a separator
     first_line: int  # how many lines come before the data
     width: int
     header: list[str]
@@ -29,7 +31,7 @@ def tidy(lines: list[str], separator: str) -> list[str]:
     """Lines without trailing separators or padding. An empty row of a spreadsheet becomes an empty line."""
     if separator == " ":
         return [_squeeze(line.replace("\t", " ").strip()) for line in lines]
-    return [line.rstrip(separator + " \t\x1a") for line in lines]
+    return ["" if line == '""' else line.rstrip(separator + " \t\x1a") for line in lines]
 
 
 def _squeeze(line: str) -> str:
@@ -55,7 +57,8 @@ def is_text(cell: str) -> bool:
 
 
 def sniff(lines: list[str]) -> Dialect:
-    filled = [line for line in lines if line.strip(" \t,;|")]
+    sample = _sample(lines)
+    filled = [line for _, line in sample]
     if not filled:
         raise Error("the file is empty")
     if filled[0].lstrip().lower().startswith(("<!doctype", "<html", "<?xml", "<head")):
@@ -63,12 +66,10 @@ def sniff(lines: list[str]) -> Dialect:
     if "\0" in filled[0] or filled[0].startswith(("PK\x03", "%PDF", "\ufffd")):
         raise Error("this is not a text table; unpack it if it is an archive, or save it as CSV")
     separator = _separator(filled[len(filled) // 2])
-    numbered: list[tuple[int, list[str]]] = []
-    cells_seen = 0
-    for number, line in enumerate(tidy(lines, separator)):
-        if line and (cells_seen < SAMPLE_CELLS or len(numbered) < 12):
-            numbered.append((number, split(line, separator)))
-            cells_seen += len(numbered[-1][1]) + 20
+    tidied = tidy([line for _, line in sample], separator)
+    numbered = [(number, split(line, separator)) for (number, _), line in zip(sample, tidied, strict=True) if line]
+    if not numbered:
+        raise Error("the file is empty")
     with_numbers = [cells for _, cells in numbered if not is_text(cells[-1]) or not is_text(cells[0])]
     width = Counter(len(cells) for cells in with_numbers or [cells for _, cells in numbered]).most_common(1)[0][0]
 
@@ -77,9 +78,17 @@ def sniff(lines: list[str]) -> Dialect:
         title = numbered.pop(0)[1]
         header = ["", *title] if 1 < len(title) == width - 1 and separator != " " else []  # R leaves out the corner
     while _is_header(numbered[0][1], [cells for _, cells in numbered[1:]], again=bool(header)):
-        header = numbered.pop(0)[1]
+        cells = numbered.pop(0)[1]
+        header = header if _names_labels(header) else cells  # a row of units may follow the names
         if not numbered:
             raise Error("there is a header but no data")
+    if (
+        header
+        and len(numbered) > 1
+        and _is_title(numbered[0][1], width)
+        and not any(map(NUMBER.fullmatch, numbered[0][1]))
+    ):
+        numbered.pop(0)
     if header and len(header) != width:
         raise Error(f"the header names {len(header)} columns, but the rows have {width}")
     text_columns = {
@@ -89,7 +98,17 @@ def sniff(lines: list[str]) -> Dialect:
         if is_text(cell)
     }
     decimal = _decimal_mark(numbered, separator)
-    return Dialect(separator, decimal, numbered[0][0], width, header, text_columns)
+    return Dialect(separator, decimal, filled[-1].endswith(separator), numbered[0][0], width, header, text_columns)
+
+
+def _sample(lines: list[str]) -> list[tuple[int, str]]:
+    """The first lines that are not blank, and some from further on, with their numbers."""
+    first = list(islice(((number, line) for number, line in enumerate(lines) if line.strip(" \t,;|")), FIRST_LINES))
+    if len(first) < FIRST_LINES:
+        return first
+    step = 1 + len(lines) // max(FIRST_LINES // 2, min(100, 2000 // len(first[-1][1])))
+    further = range(first[-1][0] + 1, len(lines), step)
+    return first + [(number, lines[number]) for number in further if lines[number].strip(" \t,;|")]
 
 
 def quoted(cell: str) -> str:
@@ -107,6 +126,10 @@ def _separator(line: str) -> str:
     return next((separator for separator in "\t;," if line.rstrip(" ").endswith(separator)), SINGLE_COLUMN)
 
 
+def _names_labels(cells: list[str]) -> bool:
+    return any(cell.lower() in LABEL_NAMES for cell in cells)
+
+
 def _is_title(cells: list[str], width: int) -> bool:
     if cells[0].startswith("# "):
         return True
@@ -120,9 +143,7 @@ def _is_title(cells: list[str], width: int) -> bool:
 
 
 def _is_header(cells: list[str], below: list[list[str]], again: bool) -> bool:
-    if any(cell.lower() in LABEL_NAMES for cell in cells) and not any(
-        set(cells) & set(row) & LABEL_NAMES for row in below
-    ):
+    if _names_labels(cells) and not any(set(cells) & set(row) & LABEL_NAMES for row in below):
         return True
     full = [row for row in below if len(row) == len(cells)]
     if not full:

@@ -47,20 +47,22 @@ def samples_of(table: Table, source: str, expected: Expectation) -> Samples:
     columns = [j for j in range(table.rows.width) if j not in index]
     label = _label_column(table, columns, expected) if columns else None
     features = [j for j in columns if j != label]
-    for j in features:
-        if j in table.texts:
-            raise Error(table.text_faults[j])
+    remarks = [j for j in features if j in table.texts]
+    if remarks and not (table.header and len(features) - len(remarks) == expected.features):
+        raise Error(table.text_faults[remarks[0]])
+    features = [j for j in features if j not in remarks]
     if not features or len(features) != (expected.features or len(features)):
         beside = " beside the labels" if label is not None else ""
         raise Error(f"there are {len(features)} values a sample{beside}, but NInput is {expected.features or 'auto'}")
 
     notes, labels, place = ["row numbers ignored"] * bool(index), None, None
+    notes += [f'text in column "{table.header[j]}" ignored' for j in remarks]
     if label is not None:
         labels = as_labels(table.column(label))
         edge = {columns[0]: "first", columns[-1]: "last"}.get(label)
         place = edge or (table.header[label] if table.header else str(label + 1))
         notes.append(f'labels in column "{table.header[label]}"' if table.header else f"labels in column {label + 1}")
-    rows = table.rows.without(index if label is None else [*index, label])
+    rows = table.rows.without([*index, *remarks] if label is None else [*index, *remarks, label])
     names = [table.header[j] for j in features] if table.header else []
     return Samples(source, rows, labels, names, table.image_shape, place, tuple(notes))
 
@@ -92,6 +94,8 @@ def _label_column(table: Table, columns: list[int], expected: Expectation) -> in
         if len(columns) == expected.features:
             raise Error(f"NInput is {expected.features} and so is the number of columns, which leaves none for labels")
         if len(columns) != expected.features + 1:
+            if expected.needs_labels and len(columns) - len(table.texts) == expected.features:
+                raise Error("several columns of text could be the labels; name one with --label-column")
             return None
     elif not expected.needs_labels and (len(columns) < 17 or math.isqrt(len(columns) - 1) ** 2 != len(columns) - 1):
         return None
@@ -150,6 +154,12 @@ def as_labels(values: np.ndarray) -> np.ndarray:
             raise Error(
                 f"label {(values == faults[0]).argmax() + 1}, {quoted(faults[0])}, is not a usable label{advice}"
             )
+        spellings: dict[str, str] = {}
+        for kind in kinds:
+            if (other := spellings.setdefault(kind.casefold().rstrip("."), kind)) != kind and len(kind) > 2:
+                raise Error(
+                    f"the labels {quoted(other)} and {quoted(kind)} may be one class or two; spell them alike or apart"
+                )
         escaped = [
             kind for kind in kinds if kind[0] == "'" and as_cell(kind[1:]) == kind
         ]  # as our own files guard them

@@ -10,7 +10,7 @@ import numpy as np
 from nn.errors import Error
 from nn.files import arrays, cache
 from nn.files.layout import IMAGE_SUFFIXES, Expectation, Samples, labels_of, samples_of
-from nn.files.streams import as_text, naming, unpacked
+from nn.files.streams import naming, unpacked
 from nn.files.table import Table
 
 FLOAT64 = np.dtype(np.float64)
@@ -111,4 +111,4 @@ def _parse(path: Path, dtype: np.dtype, member: str | None, row_as_column: bool)
             return arrays.read_idx(stream, dtype)
         from nn.files import text
 
-        return text.parse(as_text(stream), dtype, row_as_column)
+        return text.parse(stream, dtype, row_as_column)

@@ -5,13 +5,13 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from isal import igzip, isal_zlib
 
 from nn.errors import Error
 
-DAMAGE: tuple[Any, ...] = (EOFError, igzip.BadGzipFile, isal_zlib.error)
+DAMAGE: tuple[Any, ...] = (EOFError, igzip.BadGzipFile, isal_zlib.error, UnicodeError)
 
 
 @contextmanager
@@ -36,5 +36,6 @@ def unpacked(path: Path) -> Iterator[Any]:
         yield io.BufferedReader(igzip.IGzipFile(fileobj=file)) if file.peek(2).startswith(b"\x1f\x8b") else file
 
 
-def as_text(stream: Any) -> TextIO:
-    return io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), errors="replace")
+def encoding(stream: Any) -> str:
+    """UTF-8, unless a byte-order mark says otherwise."""
+    return json.detect_encoding(stream.peek(4)[:4])

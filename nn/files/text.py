@@ -2,10 +2,11 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from itertools import chain
-from typing import TextIO
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,83 +15,121 @@ from pyarrow import csv
 from nn import limits
 from nn.errors import Error
 from nn.files.dialect import MISSING, NUMBER, Dialect, quoted, sniff, split, tidy
+from nn.files.streams import encoding
 from nn.files.table import Table
 from nn.rows import Rows
 
-PIECE_CHARACTERS = 2 << 20
+PIECE_BYTES = 4 << 20
 MOST_THREADS = 4  # one thread unpacks, and it cannot feed more
-Piece = tuple[Rows, dict[int, list[str]]]
+Parsed = tuple[Rows, dict[int, list[str]]]
 
 
-def parse(file: TextIO, dtype: np.dtype, row_as_column: bool = False) -> Table:
+def parse(stream: Any, dtype: np.dtype, row_as_column: bool = False) -> Table:
     """With `row_as_column`, a file of one row is read as one column: labels come both ways."""
-    rest = _pieces(file)
-    head = next(rest, [""])
+    pieces = _pieces(pa.transcoding_input_stream(pa.PythonFile(stream, "r"), encoding(stream).removesuffix("-sig"), "utf-8"))
+    head = _lines(next(pieces, b""))
     dialect = sniff(head)
-    body = tidy(head[dialect.first_line :], dialect.separator)
-    if row_as_column and not dialect.header and sum(map(bool, body)) == 1:
-        head = split(body[0], dialect.separator)
+    if row_as_column and not dialect.header and not any(map(str.strip, head[dialect.first_line + 1 :])):
+        head = split(tidy([head[dialect.first_line]], dialect.separator)[0], dialect.separator)
         dialect = sniff(head)
     limits.check(dialect.width, limits.COLUMNS, "columns")
-    pieces = chain([head[dialect.first_line :]], rest)
-    texts: dict[int, list[str]] = {column: [] for column in dialect.text_columns}
+    parser, texts = Parser(dialect, dtype), {column: list[str]() for column in dialect.text_columns}
 
     def blocks() -> Iterator[Rows]:
-        for rows, words in _in_parallel(pieces, dialect, dtype):
-            for column, cells in words.items():
+        number = dialect.first_line + 1
+        for piece, (parsed, lines) in _in_parallel(
+            parser.parse, chain(["\n".join(head[number - 1 :]).encode()], pieces)
+        ):
+            if parsed is None:
+                faults = (
+                    _fault(line, number + i, dialect, dtype)
+                    for i, line in enumerate(tidy(_lines(piece), dialect.separator))
+                    if line
+                )
+                raise Error(next(filter(None, faults), f"the lines from {number} on are not a table of numbers"))
+            number += lines
+            limits.check(number, 2 * limits.ROWS, "lines")
+            for column, cells in parsed[1].items():
                 texts[column] += cells
-            yield rows
+            yield parsed[0]
 
     return Table(Rows.join(blocks()), dialect.header, texts, dialect.text_columns)
 
 
-def _pieces(file: TextIO) -> Iterator[list[str]]:
-    size = 0
-    while text := file.read(PIECE_CHARACTERS):
-        lines = text.split("\n")
-        lines[-1] += file.readline(limits.LINE_CHARACTERS).removesuffix("\n")
-        limits.check(len(lines[-1]), limits.LINE_CHARACTERS, "characters on a line")
-        size += len(text) + len(lines[-1])
+def _lines(piece: bytes) -> list[str]:
+    return piece.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def _pieces(stream: Any) -> Iterator[bytes]:
+    """The text, cut at the ends of lines."""
+    rest, size = b"", 0
+    while more := stream.read(PIECE_BYTES):
+        size += len(more)
         limits.check(size, limits.UNPACKED_BYTES, "bytes of text")
-        yield lines
+        end = len(more) if len(more) < PIECE_BYTES else more.rfind(b"\n") + 1 or more.rfind(b"\r") + 1
+        if end:
+            yield b"".join([rest, memoryview(more)[:end]])
+        rest = more[end:] if end else rest + more
+        limits.check(len(rest), limits.LINE_CHARACTERS, "characters on a line")
+    if rest:
+        yield rest
 
 
-def _in_parallel(pieces: Iterator[list[str]], dialect: Dialect, dtype: np.dtype) -> Iterator[Piece]:
-    threads, number = min(limits.cores(), MOST_THREADS), dialect.first_line + 1
-    waiting: deque[Future[Piece]] = deque()
+def _in_parallel(work: Callable[[bytes], Any], pieces: Iterator[bytes]) -> Iterator[tuple[bytes, Any]]:
+    """Each piece with its result, in order. Only a few are in memory at a time."""
+    threads = min(limits.cores(), MOST_THREADS)
+    waiting: deque[tuple[bytes, Future[Any]]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for piece in pieces:
-            limits.check(number + len(piece) - 2, 2 * limits.ROWS, "lines")
-            if any(lines := tidy(piece, dialect.separator)):
-                waiting.append(pool.submit(_parse_piece, lines, number, dialect, dtype))
-            number += len(piece)
+            waiting.append((piece, pool.submit(work, piece)))
             if len(waiting) > threads:
-                yield waiting.popleft().result()
-        yield from (future.result() for future in waiting)
+                oldest, future = waiting.popleft()
+                yield oldest, future.result()
+        yield from ((piece, future.result()) for piece, future in waiting)
 
 
-def _parse_piece(lines: list[str], first_number: int, dialect: Dialect, dtype: np.dtype) -> Piece:
-    names, content = [str(column) for column in range(dialect.width)], "\n".join(lines).encode()
-    kinds = dict.fromkeys(names, pa.from_numpy_dtype(dtype)) | {names[j]: pa.string() for j in dialect.text_columns}
-    try:
-        table = csv.read_csv(
-            pa.py_buffer(content),
-            csv.ReadOptions(column_names=names, use_threads=False, block_size=len(content) + 1),
-            csv.ParseOptions(delimiter=dialect.separator),
-            csv.ConvertOptions(column_types=kinds, null_values=[], decimal_point=dialect.decimal),
+class Parser:
+    def __init__(self, dialect: Dialect, dtype: np.dtype) -> None:
+        self.dialect, self.dtype = dialect, dtype
+        self.names = [str(column) for column in range(dialect.width + dialect.trailing)]
+        kinds = dict.fromkeys(self.names, pa.from_numpy_dtype(dtype))
+        kinds |= {self.names[j]: pa.string() for j in dialect.text_columns}
+        kinds |= dict.fromkeys(self.names[dialect.width :], pa.null())
+        self.conversion = csv.ConvertOptions(
+            column_types=kinds, null_values=[""] * dialect.trailing, decimal_point=dialect.decimal
         )
-        texts = {j: [cell.strip() for cell in table[j].to_pylist()] for j in dialect.text_columns}
-        if len(table) != sum(map(bool, lines)) or any("" in cells for cells in texts.values()):
-            raise Error("a quotation mark is not closed")
+
+    def parse(self, piece: bytes) -> tuple[Parsed | None, int]:
+        """A piece's rows, or None if it has a fault, and its number of lines. Tidying is slow, and seldom needed."""
+        separator, count = self.dialect.separator, int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
+        with suppress(pa.ArrowException, Error):
+            return self._convert(piece), count
+        lines = (line + separator * self.dialect.trailing for line in tidy(_lines(piece), separator) if line)
+        with suppress(pa.ArrowException, Error):
+            return self._convert("\n".join(lines).encode() + b"\n"), count
+        return None, count
+
+    def _convert(self, piece: bytes) -> Parsed:
+        table = csv.read_csv(
+            pa.py_buffer(piece),
+            csv.ReadOptions(column_names=self.names, use_threads=False, block_size=len(piece) + 1),
+            csv.ParseOptions(delimiter=self.dialect.separator, quote_char='"' if b'"' in piece else False),
+            self.conversion,
+        )
+        texts = {j: [cell.strip() for cell in table[j].to_pylist()] for j in self.dialect.text_columns}
+        if any(not cell or "\n" in cell for cells in texts.values() for cell in cells):
+            raise Error("a cell is empty, or its quotation mark is not closed")
+        if not len(table):
+            return Rows(
+                np.zeros(1, np.int64), np.zeros(0, np.uint16), np.zeros(0, self.dtype), self.dialect.width
+            ), texts
         blank = pa.Array.from_buffers(
-            pa.from_numpy_dtype(dtype), len(table), [None, pa.py_buffer(np.zeros(len(table), dtype))]
+            pa.from_numpy_dtype(self.dtype), len(table), [None, pa.py_buffer(np.zeros(len(table), self.dtype))]
         )
         for j in texts:
-            table = table.set_column(j, names[j], blank)
-        return Rows.from_dense(np.asarray(table.combine_chunks().to_batches()[0].to_tensor()), dtype), texts
-    except (pa.ArrowInvalid, Error) as problem:
-        faults = (_fault(line, first_number + i, dialect, dtype) for i, line in enumerate(lines) if line)
-        raise Error(next(filter(None, faults), f"from line {first_number}: {str(problem)[:100]!r}")) from None
+            table = table.set_column(j, self.names[j], blank)
+        numbers = table.remove_column(self.dialect.width) if self.dialect.trailing else table
+        return Rows.from_dense(np.asarray(numbers.combine_chunks().to_batches()[0].to_tensor()), self.dtype), texts
 
 
 def _fault(line: str, number: int, dialect: Dialect, dtype: np.dtype) -> str | None:
@@ -105,7 +144,7 @@ def _fault(line: str, number: int, dialect: Dialect, dtype: np.dtype) -> str | N
             return f"{where}: the cell is empty"
         if column in dialect.text_columns:
             continue
-        if not NUMBER.fullmatch(cell) or {".": ",", ",": "."}[dialect.decimal] in cell:
+        if not (cell.isascii() and NUMBER.fullmatch(cell)) or {".": ",", ",": "."}[dialect.decimal] in cell:
             return f"{where}: {quoted(cell)} is not a {'usable ' * (cell.lower() in MISSING)}number"
         if math.fabs(float(cell.replace(",", "."))) > largest:
             return f"{where}: {quoted(cell)} is too large"

@@ -12,7 +12,7 @@ from nn.plots import style
 
 def history(epochs: list[Epoch], title: str = "Accuracy against epoch") -> Figure:
     figure, axes = style.new()
-    names = {"test_accuracy": "test", "train_accuracy": "training (running mean)"}
+    names = {"test_accuracy": "test", "train_accuracy": "training (running mean)", "validation_accuracy": "validation"}
     for index, (column, name) in enumerate(names.items()):
         if epochs and getattr(epochs[0], column) is not None:
             _draw(axes, [[getattr(epoch, column) for epoch in epochs]], index, name)

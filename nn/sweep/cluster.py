@@ -7,7 +7,7 @@ from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_wo
 from nn.errors import Error
 from nn.settings import Settings
 from nn.sweep.records import Outcome, code_key
-from nn.sweep.running import Finished, Problems, train_one
+from nn.sweep.running import Problems, Results, train_one
 
 SECONDS_TO_CONNECT = 10
 
@@ -25,7 +25,7 @@ def _train(plugin: str, code: str, settings: Settings) -> tuple[Outcome, str | N
     return train_one(get_worker().plugins[plugin].problems, settings)
 
 
-def on_cluster(problems: Problems, runs: dict[str, Settings], address: str) -> Finished:
+def on_cluster(problems: Problems, runs: dict[str, Settings], address: str) -> Results:
     try:
         client = Client(address, timeout=SECONDS_TO_CONNECT)
     except (OSError, ValueError):
@@ -43,8 +43,7 @@ def on_cluster(problems: Problems, runs: dict[str, Settings], address: str) -> F
         names = {client.submit(_train, plugin, code_key(), each, pure=False): name for name, each in runs.items()}
         try:
             for future in as_completed(names):
-                outcome, predictions = future.result()
-                yield names.pop(future), outcome, predictions
+                yield names.pop(future), future.result()
                 future.release()
         except KilledWorker:
             raise Error("a run killed several workers in a row; they may lack the memory for it") from None

@@ -28,7 +28,7 @@ class Plan:
             for name in ("train_x", "train_y", "test_x"):
                 if name not in values:
                     raise Error(f"{name} is missing")
-            grid = {name: _choices(name, given) for name, given in known(values.get("grid", {}), SETTINGS).items()}
+            grid = {name: choices(name, given) for name, given in known(values.get("grid", {}), SETTINGS).items()}
             count, first = seeds or values.get("seeds", 1), values.get("seed", 0)
             if type(count) is not int or count < 1:
                 raise Error(f"seeds must be a whole number above 0, not {count!r}")
@@ -45,7 +45,7 @@ class Plan:
 
     @property
     def varied(self) -> list[str]:
-        return [name for name, choices in self.grid.items() if name != "seed" and len(choices) > 1]
+        return [name for name, values in self.grid.items() if name != "seed" and len(values) > 1]
 
     def runs(self) -> dict[str, Settings]:
         """Each run's settings, by the name of its folder."""
@@ -57,7 +57,7 @@ class Plan:
         return runs
 
 
-def _choices(name: str, given: Any) -> list[Any]:
+def choices(name: str, given: Any) -> list[Any]:
     if not isinstance(given, list) or not given:
         raise Error(f"in the grid, {name} must be a list of values, not {given!r}")
     return list(dict.fromkeys(checked(SETTINGS[name], value) for value in given))

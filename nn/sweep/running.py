@@ -1,10 +1,12 @@
 """Running a plan. Finished runs are kept, and only the others are trained."""
 
 import threading
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from nn import limits, problem
 from nn.architecture import design
@@ -18,7 +20,7 @@ from nn.sweep.records import Outcome
 from nn.training import Run
 
 Problems = dict[object, Problem]
-Finished = Generator[tuple[str, Outcome, str | None], None, None]
+Results = Generator[tuple[Any, Any], None, None]
 
 
 def data_variant(settings: Settings) -> object:
@@ -37,21 +39,22 @@ def train_one(
         predictions = outputs.as_lines(run.finish(tick).labels(data.test.rows))
     except DivergedError:
         predictions = None
-    return Outcome(run.settings, run.history, len(run.history) * run.steps, predictions is None), predictions
+    return Outcome(run.settings, run.history, len(run.history) * run.training.steps, predictions is None), predictions
 
 
-def on_threads(problems: Problems, runs: dict[str, Settings], jobs: int) -> Finished:
+def side_by_side(tasks: Mapping[Any, Callable[..., Any]], jobs: int | None) -> Results:
+    """Run tasks on threads, and yield each name and result as it comes. A task's `tick` ends it if the caller stops."""
     stop = threading.Event()
 
     def tick(_: float) -> None:
         if stop.is_set():
             raise CancelledError
 
-    pool = ThreadPoolExecutor(jobs)
+    pool = ThreadPoolExecutor(jobs or limits.cores())
     try:
-        names = {pool.submit(train_one, problems, settings, tick): name for name, settings in runs.items()}
+        names = {pool.submit(task, tick): name for name, task in tasks.items()}
         for future in as_completed(names):
-            yield names.pop(future), *future.result()
+            yield names.pop(future), future.result()
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
@@ -93,9 +96,11 @@ class Sweep:
 
             finished = on_cluster(self.problems, runs, scheduler)
         else:
-            finished = on_threads(self.problems, runs, jobs or limits.cores())
+            finished = side_by_side(
+                {name: partial(train_one, self.problems, each) for name, each in runs.items()}, jobs
+            )
         with closing(finished):
-            for name, outcome, predictions in finished:
+            for name, (outcome, predictions) in finished:
                 records.save(self.plan.folder / "runs" / name, self._keys[name], outcome, predictions)
                 self._done[name] = outcome
                 yield name, outcome
@@ -103,7 +108,9 @@ class Sweep:
     def epoch_seconds(self, turns: int = 3) -> dict[Settings, list[float]]:
         """Time a few epochs of each setting, in turns and alone: runs that work side by side slow one another."""
         firsts = [settings for settings in self.runs.values() if settings.seed == self.plan.grid["seed"][0]]
-        runs = {each: Run(self.problems[data_variant(each)], replace(each, epochs=turns)) for each in firsts}
+        runs = {
+            each: Run(self.problems[data_variant(each)], replace(each, epochs=turns, patience=None)) for each in firsts
+        }
         for _ in range(turns):
             for run in runs.values():
                 next(run.epochs())

@@ -6,12 +6,13 @@ from typing import Any
 import pandas as pd
 
 from nn.files import atomic, outputs
-from nn.history import peak
+from nn.history import kept, peak
 from nn.plots import curves, grids, style
+from nn.settings import in_words
 from nn.sweep.plan import Plan
 from nn.sweep.records import Outcome
 
-ALWAYS = ["learning_rate", "batch_size", "seed"]
+ALWAYS = ["learning_rate", "batch_size", "init", "seed"]
 MOST_CURVES = 8
 
 
@@ -19,12 +20,14 @@ def table(plan: Plan, outcomes: list[Outcome]) -> pd.DataFrame:
     """A row for each run."""
     rows = []
     for outcome in outcomes:
-        best, last = peak(outcome.history), outcome.history[-1] if outcome.history and not outcome.diverged else None
+        best = peak(outcome.history)
+        last = kept(outcome.history, outcome.settings) if outcome.history and not outcome.diverged else None
         row = {name: getattr(outcome.settings, name) for name in dict.fromkeys([*plan.varied, *ALWAYS])}
         row |= {
             "max_test_accuracy": best and best.test_accuracy,
             "max_epoch": best and best.epoch,
             "final_test_accuracy": last and last.test_accuracy,
+            "final_validation_accuracy": last and last.validation_accuracy,
             "final_train_accuracy": last and last.train_accuracy,
             "updates": outcome.updates,
             "status": "diverged" if outcome.diverged else "finished",
@@ -37,7 +40,8 @@ def table(plan: Plan, outcomes: list[Outcome]) -> pd.DataFrame:
 
 def measure(frame: pd.DataFrame) -> str:
     """The column by which settings are compared."""
-    return "max_test_accuracy" if frame.max_test_accuracy.notna().any() else "final_train_accuracy"
+    columns = "final_validation_accuracy", "max_test_accuracy"
+    return next((column for column in columns if frame[column].notna().any()), "final_train_accuracy")
 
 
 def by_setting(plan: Plan, frame: pd.DataFrame) -> pd.DataFrame:
@@ -51,11 +55,7 @@ def by_setting(plan: Plan, frame: pd.DataFrame) -> pd.DataFrame:
 
 def label(names: list[str], row: Any) -> str:
     """A setting in words, such as "learning rate 3, batch size 20"."""
-    values = (f"{row[name]:g}" if isinstance(row[name], float) else row[name] for name in names)
-    return (
-        ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in zip(names, values, strict=True))
-        or "the settings"
-    )
+    return in_words({name: row[name] for name in names}) or "the settings"
 
 
 def write(plan: Plan, outcomes: list[Outcome]) -> tuple[pd.DataFrame, list[Path]]:
@@ -70,7 +70,9 @@ def write(plan: Plan, outcomes: list[Outcome]) -> tuple[pd.DataFrame, list[Path]
     spread = f" (median and range of {seeds} seeds)" * (seeds > 1)
     shown = settings.nlargest(MOST_CURVES, "median") if len(settings) > MOST_CURVES else settings
     series = {
-        label(plan.varied, row): [[getattr(epoch, column) for epoch in outcomes[run].history] for run in row["runs"]]
+        label(plan.varied, row): [
+            [getattr(epoch, column) or 0 for epoch in outcomes[run].history] for run in row["runs"]
+        ]
         for row in shown.to_dict("records")
     }
     title = f"{column.replace('_', ' ').capitalize()} against epoch" + f", the best {len(shown)} settings" * (

@@ -3,3 +3,17 @@
 In the equations x is a layer's input, y its output, and dx and dy are the errors dC/dx and dC/dy.
 A layer's public attributes are what its compiled methods see; `_output` is the signal for the next layer.
 """
+
+from typing import Any
+
+from nn.engine.layers.activations import ReLU, Sigmoid, Tanh
+from nn.engine.layers.dense import Dense
+from nn.engine.layers.dropout import Dropout
+
+LAYERS: dict[str, Any] = {  # by the name of the module in torch.nn
+    "Linear": Dense,
+    "Sigmoid": Sigmoid,
+    "Tanh": Tanh,
+    "ReLU": ReLU,
+    "Dropout": Dropout,
+}

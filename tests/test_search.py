@@ -1,0 +1,46 @@
+from pathlib import Path
+
+import pandas as pd
+from conftest import python, succeeds
+
+from experiments import course as experiments
+
+CONFIG = """
+train_x = "TrainDigitX.csv.gz"
+train_y = "TrainDigitY.csv.gz"
+test_x = "TestDigitX.csv.gz"
+predictions = "Predict.csv"
+epochs = 6
+validation = 0.2
+shift = 1
+seeds = 2
+trials = {}
+[space]
+learning_rate = {{ low = 0.01, high = 10, log = true }}
+hidden = [12, 30]
+[final]
+epochs = 8
+"""
+
+
+def test_a_search_resumes_and_its_winner_is_a_whole_command(course):
+    for trials in 4, 12:
+        Path("s.toml").write_text(CONFIG.format(trials))
+        done = python(
+            "-m", "experiments.search", "--config", "s.toml", "--data-dir", ".", "--results-dir", "out", "--jobs", 1
+        )
+        assert done.returncode == 0, done.stderr
+    assert done.stdout.count("Trial ") == 8
+    assert done.stdout.index("TestDigitX") > done.stdout.rindex("Trial ")
+    trials = pd.read_csv("out/search/trials.csv")
+    assert set(trials.state) == {"complete", "pruned"}
+    complete = trials[trials.state == "complete"]
+    summary = pd.read_csv("out/search/summary.csv")
+    assert (
+        summary.learning_rate[0]
+        in complete.learning_rate[complete.validation_accuracy == complete.validation_accuracy.max()].tolist()
+    )
+    out = succeeds("train", "--config", "out/search/best.toml", "--preview", "preview.png")
+    assert f"accuracy {summary.final_test_accuracy[0]:.2%}" in out.splitlines()[-1]
+    assert Path("preview.png").exists()
+    assert "12 trials" in experiments.kept(Path("out/search"))[0].answers[0]
