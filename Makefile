@@ -5,7 +5,7 @@ RUN := $(BIN)/python
 ARGS ?=
 
 .DEFAULT_GOAL := help
-.PHONY: help setup peers run verify-handcalc baseline sweep-lr sweep-batch sweep-best search report submission test lint bench
+.PHONY: help setup peers run verify-handcalc baseline sweep-lr sweep-batch sweep-best search compare report submission test lint bench
 
 help: ## List the targets. Pass options with ARGS="..."
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -45,6 +45,9 @@ sweep-best: setup ## Experiment 4: a grid of epochs, rate, batch size and width
 
 search: .venv/search.done ## Search modern options on a validation split, with Optuna
 	$(RUN) -m experiments.search $(ARGS)
+
+compare: setup ## Chart accuracy against time, from the linear baseline to the best CNN
+	$(RUN) -m experiments.compare $(ARGS)
 
 report: setup ## Run what is missing and write results/report.html
 	$(RUN) -m experiments.report $(ARGS)

@@ -40,7 +40,10 @@ def run(options: Options) -> Finding:
         say(f"{scores[name]:.2%}  {name} (rate {outcome.settings.learning_rate:g})")
     if failed := [name for name, score in scores.items() if score < TARGET]:
         raise Error(f"{len(failed)} of {len(scores)} pairs are below {TARGET:.0%} on validation: {'; '.join(failed)}")
-    return Finding("Pairs", [f"All {len(scores)} pairs reach {TARGET:.0%} on validation; the lowest is {min(scores.values()):.2%}."])
+    return Finding(
+        "Pairs",
+        [f"All {len(scores)} pairs reach {TARGET:.0%} on validation; the lowest is {min(scores.values()):.2%}."],
+    )
 
 
 if __name__ == "__main__":

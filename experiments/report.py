@@ -9,7 +9,7 @@ from nn.files import atomic
 def run(options: Options) -> Finding:
     findings = [handcalc.run(CONFIGS / "handcalc.toml", options.results_dir)]
     findings += [experiment.run(options) for experiment in (baseline, sweep_lr, sweep_batch, sweep_best)]
-    findings += course.kept(options.results_dir / "search")
+    findings += course.kept(options.results_dir / "search") + course.kept(options.results_dir / "compare")
     path = options.results_dir / "report.html"
     atomic.write(path, page("A neural network for handwritten digits", findings).encode(errors="replace"))
     plots = [plot for finding in findings for plot in finding.plots]

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from nn import metrics
+from nn.architecture import ACTIVATIONS
 from nn.model import Model
 from nn.rows import Rows
 
-MISTAKES_SHOWN, NEURONS_SHOWN = 24, 60
+MISTAKES_SHOWN, NEURONS_SHOWN, CHANNELS_SHOWN = 24, 60, 16
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,29 @@ class Evaluation:
         from nn.plots.pictures import tiles
 
         network = self.model.network
-        weights = next(
-            tensor for name, tensor in network.tensors.items() if name.endswith("weight") and tensor.ndim > 1
-        )
-        shown = weights[:NEURONS_SHOWN]
-        title = f"First layer's weights, {len(shown)} of {len(weights)} neurons"
-        return {"weights": tiles(self.model.preparation.as_images(shown), title, columns=10, signed=True)}
+        index, first = next((index, module) for index, module in enumerate(network.modules) if module.tensors)
+        weights = network.tensors[f"{index}.weight"][:NEURONS_SHOWN]
+        count = f"{len(weights)} of {first.shape[2]}"
+        if first.kind == "Conv2d":
+            filters = tiles(weights.transpose(0, 2, 3, 1), f"First layer's filters, {count}", signed=True)
+            return {"filters": filters, "feature-maps": self._feature_maps()}
+        if index:  # after pooling and flattening
+            height, width, channels = network.modules[index - 2].shape
+            images = weights.reshape(-1, channels, height, width).transpose(0, 2, 3, 1)
+        else:
+            images = self.model.preparation.as_images(weights)
+        return {"weights": tiles(images, f"First layer's weights, {count} neurons", columns=10, signed=True)}
+
+    def _feature_maps(self) -> Any:
+        """The first sample, then its channels after each convolution and the normalisation and activation that follow."""
+        from nn.plots.pictures import strips
+
+        network, sample = self.model.network, self.rows.take(np.arange(1))
+        maps = {"input": self.model.preparation.as_images(sample.dense())[0]}
+        for index, module in enumerate(network.modules):
+            if module.kind == "Conv2d":
+                end = index + 1
+                while network.modules[end].kind in ("BatchNorm2d", *ACTIVATIONS.values()):
+                    end += 1
+                maps[f"{len(maps)}: {module.word}"] = network.outputs_after(end, sample)[0, ..., :CHANNELS_SHOWN]
+        return strips(maps, f"Feature maps of the first sample, up to {CHANNELS_SHOWN} channels of each convolution")

@@ -1,7 +1,7 @@
 """A network: its modules, their tensors, and what it makes of some samples."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -53,6 +53,11 @@ class Network:
         """The output neurons' net inputs. The highest has the highest activation, even where those round to 1."""
         return Prediction(self.blueprint(rows, threads), rows).run()
 
+    def outputs_after(self, count: int, rows: Rows) -> np.ndarray:
+        """What the first `count` modules make of some samples, as images."""
+        plan = replace(self.blueprint(rows, 1), modules=self.modules[:count])
+        return Prediction(plan, rows).run().reshape(-1, *self.modules[count - 1].shape)
+
     def distorted(self, rows: Rows, order: np.ndarray, settings: Settings) -> np.ndarray:
         """Some samples as augmentation would change them."""
         return Prediction(Blueprint(self.shape, [], Store({}, self.dtype, False, 1), 1), rows, order, settings).run()
@@ -60,6 +65,8 @@ class Network:
 
 def _start(module: Module, role: str, settings: Settings, draw: np.random.Generator) -> np.ndarray:
     size = module.tensors[role]
+    if module.kind.startswith("BatchNorm"):
+        return np.full(size, role in ("weight", "running_var"), settings.precision if size else np.int64)
     if settings.init in (None, "normal"):
         return draw.standard_normal(size).astype(settings.precision)
     if role == "bias":

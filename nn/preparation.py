@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nn import limits
+from nn.architecture import input_shape
 from nn.errors import Error
 from nn.files.layout import Expectation, Samples
 from nn.files.streams import naming
@@ -26,12 +27,7 @@ class Preparation:
     @classmethod
     def fit(cls, samples: Samples, settings: Settings, outputs: int | None) -> "Preparation":
         assert samples.labels is not None
-        width, side = samples.rows.width, math.isqrt(samples.rows.width)
-        shape = settings.shape or samples.image_shape or ((side, side, 1) if side**2 == width else (1, 1, width))
-        if math.prod(shape) != width:
-            raise Error(
-                f"the image shape {settings.image_shape} has {math.prod(shape)} values, but a sample has {width}"
-            )
+        shape = input_shape(settings, samples.rows.width, samples.image_shape)
         scaling = Scaling.fit(samples.rows, settings.scale)
         digit_size = _digit_size(samples.rows.spread(300).reshape(-1, *shape)) if scaling.pixels else None
         return cls(shape, scaling, _classes(samples.labels, outputs), samples.names, samples.label_column, digit_size)

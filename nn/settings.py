@@ -58,7 +58,7 @@ class Checked:
 class Settings(Checked):
     """How to train. The defaults are the assignment's."""
 
-    hidden: str = setting("30", str, "The hidden layers: 30, or 256,128, or 0 for none.")
+    hidden: str = setting("30", str, "The hidden layers: 30, or 256,128, or conv16x5,pool2,128, or 0 for none.")
     epochs: int = setting(30, int, "Passes over the training set.", below=1_000_000)
     batch_size: int = setting(20, int, "Samples for each update.", least=1)
     learning_rate: float | None = setting(

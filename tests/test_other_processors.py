@@ -5,7 +5,13 @@ from conftest import ROOT, python
 
 from nn.engine.native import cpu
 
-ENGINE_TESTS = ["tests/test_engine.py", "tests/test_options.py"]
+ENGINE_TESTS = [
+    "tests/test_engine.py",
+    "tests/test_options.py",
+    "tests/test_convolutions.py",
+    "-k",
+    "not commands and not describe",
+]
 TARGETS = {
     "avx2": {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"},
     "generic, with bounds checks": {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "NUMBA_BOUNDSCHECK": "1"},

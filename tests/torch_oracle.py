@@ -52,7 +52,9 @@ def assert_follows_pytorch(x, y, folder, **settings):
     ours, start = (nn.train(x, y, nn.Settings(**settings | change)) for change in ({}, {"epochs": 0}))
     s, network = ours.settings, load(start, folder)
     inputs, labels = torch.tensor(x), torch.tensor(y)
-    inputs = inputs.permute(0, 3, 1, 2) if x.ndim == 4 else inputs
+    inputs = (
+        inputs.permute(0, 3, 1, 2) if x.ndim == 4 and not isinstance(network[0], torch.nn.Linear) else inputs.flatten(1)
+    )
     optimizer, schedule = optimizer_and_schedule(network, s, -(-len(x) // s.batch_size))
     for epoch in ours.history:
         summed = 0

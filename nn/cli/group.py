@@ -3,6 +3,7 @@
 import click
 from click_default_group import DefaultGroup
 
+from nn.cli.describe import describe
 from nn.cli.evaluate import evaluate
 from nn.cli.predict import predict
 from nn.cli.score import score
@@ -33,5 +34,5 @@ def group(context: click.Context) -> None:
         click.echo(context.get_help())
 
 
-for command in train, predict, evaluate, score, sweep:
+for command in train, predict, evaluate, score, describe, sweep:
     group.add_command(command)

@@ -43,7 +43,7 @@ def train(arguments: tuple[str, ...], cached: bool, force: bool, quiet: bool, **
     NInput and NOutput may be `auto`. If one file holds the samples and their labels, name it twice.
     """
     terminal.be_quiet(quiet)
-    values = options.given(flags) | _named(arguments)
+    values = options.given(flags) | named(arguments)
     if flags["config"]:
         from nn.files.config import read_config
 
@@ -60,7 +60,7 @@ def train(arguments: tuple[str, ...], cached: bool, force: bool, quiet: bool, **
     session.train(Job(**pick(values, JOB)), pick(values, SETTINGS), files, cached, force)
 
 
-def _named(arguments: tuple[str, ...]) -> dict[str, Any]:
+def named(arguments: tuple[str, ...]) -> dict[str, Any]:
     if len(arguments) > len(ARGUMENTS):
         raise click.UsageError(f"there are {len(arguments)} arguments, but at most seven: {USAGE}")
     values: dict[str, Any] = dict(zip(ARGUMENTS, arguments, strict=False))

@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from nn import limits
-from nn.architecture import Module, Shape
+from nn.architecture import ACTIVATIONS, Module, Shape
 from nn.engine.costs import COSTS
 from nn.engine.distortion import Distort
 from nn.engine.layers import LAYERS
+from nn.engine.layers.border import Border
 from nn.engine.layers.sparse import Sparse
 from nn.engine.optimizers import OPTIMIZERS
 from nn.engine.sources import Collect, Compress, Expand, Inked
@@ -42,6 +43,18 @@ def useful_threads(modules: list[Module], batch_size: int, most: int | None) -> 
     return max(1, min(most or limits.cores(), _work(modules, batch_size) // WORK_FOR_A_THREAD))
 
 
+def _order(modules: list[Module], training: bool) -> list[int]:
+    """The modules that do something, in the order in which they run."""
+    order = [
+        i for i, module in enumerate(modules) if module.kind != "Flatten" and (training or module.kind != "Dropout")
+    ]
+    for i in range(len(order) - 1):
+        # An activation only rises, so pooling first gives the same result and leaves it fewer pixels.
+        if modules[order[i]].kind in ACTIVATIONS.values() and modules[order[i + 1]].kind == "MaxPool2d":
+            order[i], order[i + 1] = order[i + 1], order[i]
+    return order
+
+
 class Pass:
     def __init__(self, plan: Blueprint, rows: Rows, samples: int, batch_size: int, training: Settings | None) -> None:
         modules, store = plan.modules, plan.store
@@ -58,20 +71,19 @@ class Pass:
 
         self.layers: list[Any] = self._sources(plan, training)
         signal = self.layers[-1]._output if self.layers else self.inked
-        for index, module in enumerate(modules):
-            if training or module.kind != "Dropout":
-                site = Site(
-                    store,
-                    str(index),
-                    module.options,
-                    module.shape,
-                    self.batch_size,
-                    self.threads,
-                    bool(training),
-                    self.key,
-                )
-                self.layers.append((Sparse if isinstance(signal, Inked) else LAYERS[module.kind])(site, signal))
+        if isinstance(signal, Signal) and modules and modules[0].kind == "Linear":
+            signal = replace(signal, shape=(1, 1, rows.width), pitch=rows.width)
+        for index in _order(modules, bool(training)):
+            module = modules[index]
+            if isinstance(signal, Signal) and module.options.get("padding"):
+                fill = -math.inf if module.kind == "MaxPool2d" else 0
+                self.layers.append(Border(signal, module.options["padding"], fill))
                 signal = self.layers[-1]._output
+            site = Site(
+                store, str(index), module.options, module.shape, self.batch_size, self.threads, bool(training), self.key
+            )
+            self.layers.append((Sparse if isinstance(signal, Inked) else LAYERS[module.kind])(site, signal))
+            signal = self.layers[-1]._output
         assert isinstance(signal, Signal)
         self.output = signal
 
@@ -80,7 +92,8 @@ class Pass:
         distorts = training is not None and training.augments
         if plan.store.sparse and not distorts:
             return []
-        images = Signal.make(self.batch_size, plan.shape, plan.store.dtype, False, pitch=plan.shape[2])
+        pooled = bool(plan.modules) and not plan.modules[0].tensors  # pooling reads whole vectors of channels
+        images = Signal.make(self.batch_size, plan.shape, plan.store.dtype, False, pitch=0 if pooled else plan.shape[2])
         sources: list[Any] = [Expand(self.inked, images)]
         if training and distorts:
             sources.append(Distort(images, training, self.key, self.threads))

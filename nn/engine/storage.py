@@ -44,6 +44,13 @@ class Signal:
         """Where a sample's real numbers are, in height, width, channel order."""
         return offsets((self.shape[0] * self.shape[1], self.pitch), (self.shape[2], 1))
 
+    def windows(self, size: int, stride: int, result: Shape) -> tuple[np.ndarray, np.ndarray]:
+        """Where each window of a sample starts, and where a window's pixels lie from there."""
+        line = self.shape[1] * self.pitch
+        return offsets((result[0], stride * line), (result[1], stride * self.pitch)), offsets(
+            (size, line), (size, self.pitch)
+        )
+
     def with_new_values(self) -> "Signal":
         return replace(self, values=zeros(len(self.values), self.values.dtype))
 
@@ -69,13 +76,17 @@ class Store:
         default_factory=dict
     )  # all that training changes, with its places
 
+    def array(self, name: str, size: int, places: np.ndarray) -> np.ndarray:
+        if name not in self.arrays:
+            self.arrays[name] = zeros(size, self.tensors[name].dtype), places.reshape(self.tensors[name].shape)
+            self.restore({name: self.tensors[name]})
+        return self.arrays[name][0]
+
     def parameter(self, name: str, size: int, places: np.ndarray) -> Parameter:
         if name not in self.parameters:
-            values = zeros(size, self.dtype)
-            places = places.reshape(self.tensors[name].shape)
-            values[places], self.arrays[name] = self.tensors[name], (values, places)
+            values = self.array(name, size, places)
             target = zeros(size, self.dtype) if self.keeps_gradients else values
-            self.parameters[name] = Parameter(values, target, places)
+            self.parameters[name] = Parameter(values, target, self.arrays[name][1])
         return self.parameters[name]
 
     def restore(self, tensors: dict[str, np.ndarray]) -> None:
@@ -108,3 +119,13 @@ class Site:
 
     def parameter(self, role: str, size: int, places: np.ndarray) -> Parameter:
         return self.store.parameter(f"{self.name}.{role}", size, places)
+
+    def bias(self, size: int) -> Parameter:
+        """A layer without a bias gets zeros, and no target for their gradient."""
+        places = np.arange(self.shape[2])
+        if self.options["bias"]:
+            return self.parameter("bias", size, places)
+        return Parameter(zeros(size, self.store.dtype), zeros(0, self.store.dtype), places)
+
+    def statistic(self, role: str, size: int, places: np.ndarray) -> np.ndarray:
+        return self.store.array(f"{self.name}.{role}", size, places)

@@ -26,7 +26,9 @@ Parsed = tuple[Rows, dict[int, list[str]]]
 
 def parse(stream: Any, dtype: np.dtype, row_as_column: bool = False) -> Table:
     """With `row_as_column`, a file of one row is read as one column: labels come both ways."""
-    pieces = _pieces(pa.transcoding_input_stream(pa.PythonFile(stream, "r"), encoding(stream).removesuffix("-sig"), "utf-8"))
+    pieces = _pieces(
+        pa.transcoding_input_stream(pa.PythonFile(stream, "r"), encoding(stream).removesuffix("-sig"), "utf-8")
+    )
     head = _lines(next(pieces, b""))
     dialect = sniff(head)
     if row_as_column and not dialect.header and not any(map(str.strip, head[dialect.first_line + 1 :])):

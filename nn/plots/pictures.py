@@ -46,6 +46,20 @@ def tiles(
     return figure
 
 
+def strips(images: dict[str, np.ndarray], title: str) -> Figure:
+    """A row for each image of shape (height, width, channels), with its channels side by side, each on its own scale."""
+    columns = max(8, *(image.shape[2] for image in images.values()))
+    figure, rows = style.new(9, 0.5 + len(images) * (0.35 + 9 / columns), len(images), squeeze=False)
+    for axes, (name, image) in zip(rows.flat, images.items(), strict=True):
+        for channel, values in enumerate(image.transpose(2, 0, 1)):
+            axes.imshow(values, cmap="gray", extent=(channel, channel + 0.93, 0, 0.93), interpolation="nearest")
+        axes.set(xlim=(0, columns), ylim=(0, 0.93))
+        axes.set_title(f"{name} ({image.shape[0]}x{image.shape[1]})", loc="left", fontsize=9)
+        axes.axis("off")
+    figure.suptitle(title)
+    return figure
+
+
 def confusion(matrix: Confusion) -> Figure:
     count = len(matrix.classes)
     side = min(9, 3.2 + 0.25 * count)

@@ -7,11 +7,19 @@ A layer's public attributes are what its compiled methods see; `_output` is the 
 from typing import Any
 
 from nn.engine.layers.activations import ReLU, Sigmoid, Tanh
+from nn.engine.layers.batch_norm import BatchNorm
+from nn.engine.layers.convolution import Convolution
 from nn.engine.layers.dense import Dense
 from nn.engine.layers.dropout import Dropout
+from nn.engine.layers.pooling import AveragePool, MaxPool
 
 LAYERS: dict[str, Any] = {  # by the name of the module in torch.nn
     "Linear": Dense,
+    "Conv2d": Convolution,
+    "MaxPool2d": MaxPool,
+    "AvgPool2d": AveragePool,
+    "BatchNorm1d": BatchNorm,
+    "BatchNorm2d": BatchNorm,
     "Sigmoid": Sigmoid,
     "Tanh": Tanh,
     "ReLU": ReLU,

@@ -29,7 +29,8 @@ class Dense(Weighted):
             multiply(self.dx, self.dy_left, self.w_t, self.zero, 1.0, samples, panels, outputs)
         inputs, panels = share_grid(batch, len(self.dw.rows), count_panels(self.dw))
         multiply(self.dw, self.x_t, self.dy, self.dw, batch.scale, inputs, panels, range(batch.count))
-        add_rows(self.db, self.dy, batch.scale, range(batch.count), share(batch, count_panels(self.dy)))
+        if len(self.db):
+            add_rows(self.db, self.dy, batch.scale, range(batch.count), share(batch, count_panels(self.dy)))
         meet(batch)
 
     def __init__(self, site: Site, x: Signal) -> None:

@@ -6,8 +6,6 @@ backward:  dw[k] = x[k] * dy for the same k,  db = dy,  both summed over the bat
 The neurons are taken a panel at a time, and one vector holds a panel's weights from one input.
 """
 
-import numpy as np
-
 from nn.engine.batch import Batch, meet, share, share_grid
 from nn.engine.layers.weighted import in_panels
 from nn.engine.product import panel_lanes
@@ -46,7 +44,8 @@ class Sparse:
                 prefetch(self.dy.scalars, (i * self.panels + panel) * lanes)
             for i in range(batch.count):
                 dy = batch.scale * self.dy[(i * self.panels + panel) * lanes]
-                self.db[panel * lanes] += dy
+                if len(self.db):
+                    self.db[panel * lanes] += dy
                 for k in range(self.x.starts[batch.position + i], self.x.stops[batch.position + i]):
                     dw[columns[k] * lanes] += x[k] * dy
 
@@ -57,7 +56,7 @@ class Sparse:
             lanes //= 2  # narrower panels share out more evenly
         rows, columns = in_panels(x.width, y.pitch, lanes)
         w = site.parameter("weight", x.width * y.pitch, columns[:outputs, None] + rows)
-        b = site.parameter("bias", y.pitch, np.arange(outputs))
+        b = site.bias(y.pitch)
         self.x, self.panels = x, y.pitch // lanes
         self.w, self.b, self.y = Vectors(w.values, lanes), Vectors(b.values, lanes), Vectors(y.values, lanes)
         self.dw, self.db, self.dy = Vectors(w.target, lanes), Vectors(b.target, lanes), Vectors(y.errors, lanes)

@@ -25,7 +25,7 @@ class Weighted:
         w_rows, w_columns = in_panels(len(taps), y.pitch, lanes)
         places = w_columns[:outputs, None, None] + w_rows[real].reshape(-1, channels).T  # output, channel, pixel
         w = site.parameter("weight", len(taps) * y.pitch, places)
-        b = site.parameter("bias", y.pitch, y_columns[:outputs])
+        b = site.bias(y.pitch)
 
         self.x = left_factor(x.values, rows, taps[real])
         self.w = Matrix(Vectors(w.values, lanes), w_rows[real], w_columns)
