@@ -6,7 +6,7 @@ from nn.settings import Settings
 
 ASSIGNMENT_RATE, ASSIGNMENT_BATCH = 3.0, 20
 SGD_RATES = {  # by cost and activation; None is a network with no hidden layer
-    "quadratic": {"sigmoid": 1.5, "tanh": 0.5, "relu": 0.3, None: 1.0},
+    "quadratic": {"sigmoid": 1.0, "tanh": 0.5, "relu": 0.3, None: 0.5},
     "cross-entropy": {"sigmoid": 0.5, "tanh": 0.1, "relu": 0.1, None: 0.1},
 }
 ADAPTIVE_RATES = {"adagrad": 0.03, "rmsprop": 0.001, "adam": 0.002}
@@ -27,6 +27,7 @@ def _rate(settings: Settings, init: str) -> float:
     small_batch = min(1, settings.batch_size / ASSIGNMENT_BATCH)
     if settings.optimizer in ADAPTIVE_RATES:
         far_to_go = 5 if init == "normal" else 1  # these take steps of a set size, and N(0, 1) weights are large
-        return float(ADAPTIVE_RATES[settings.optimizer] * far_to_go * small_batch**0.5)
+        gently = 0.5 if (settings.activation, settings.optimizer) == ("relu", "adagrad") else 1  # its first steps are full-sized
+        return float(gently * ADAPTIVE_RATES[settings.optimizer] * far_to_go * small_batch**0.5)
     rate = SGD_RATES[settings.cost][None if settings.hidden == "0" else settings.activation] * small_batch
     return rate / 10 if settings.optimizer == "momentum" else rate  # momentum 0.9 makes each step ten times as long

@@ -81,6 +81,11 @@ def where(condition: Vector, yes: Vector, no: Vector) -> Vector:
 
 
 @primitive
+def maximum(x: Vector, y: Vector) -> Vector:
+    """The greater in each lane."""
+
+
+@primitive
 def exp(x: Vector) -> Vector:
     """e^x. It saturates before it overflows, and NaN stays NaN."""
 

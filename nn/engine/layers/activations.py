@@ -6,7 +6,7 @@ relu:     a = max(z, 0)             dz = da where a > 0
 """
 
 from nn.engine.batch import Batch, own
-from nn.engine.simd import Vector, exp, kernel, vectors, where
+from nn.engine.simd import Vector, exp, kernel, maximum, splat, vectors, where
 from nn.engine.storage import Signal, Site
 
 
@@ -45,8 +45,8 @@ class Tanh(Activation):
 class ReLU(Activation):
     def forward(self, batch: Batch) -> None:
         for i in own(batch, self.size, self.a.lanes):
-            self.a[i] = where(self.a[i] < 0, 0, self.a[i])
+            self.a[i] = maximum(self.a[i], splat(self.a, 0))
 
     def backward(self, batch: Batch) -> None:
         for i in own(batch, self.size, self.a.lanes):
-            self.delta[i] = where(self.a[i] > 0, self.delta[i], 0)
+            self.delta[i] *= where(self.a[i] > 0, splat(self.a, 1), 0)

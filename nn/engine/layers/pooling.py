@@ -6,7 +6,7 @@ average:  y = the mean of the window's n x's    dx = dy / n for each of them
 
 from nn.engine.batch import Batch
 from nn.engine.product import panel_lanes
-from nn.engine.simd import Vectors, after, splat, where, zeros
+from nn.engine.simd import Vectors, after, maximum, splat, where, zeros
 from nn.engine.storage import Signal, Site, offsets
 
 
@@ -30,7 +30,7 @@ class MaxPool(Pool):
                 for k in range(1, len(self.window)):
                     place += 1
                     winner = where(x[self.window[k]] > greatest, place, winner)
-                    greatest = where(x[self.window[k]] > greatest, x[self.window[k]], greatest)
+                    greatest = maximum(x[self.window[k]], greatest)
                 self.y[at], self.winners[at] = greatest, winner
 
     def backward(self, batch: Batch) -> None:

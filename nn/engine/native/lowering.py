@@ -85,6 +85,11 @@ def _where(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.select(arguments[0], yes, no)
 
 
+@implement(simd.maximum, _vector_among, VectorType, VectorType)
+def _maximum(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return _call(builder, f"llvm.maxnum.{_suffix(signature.args[0])}", arguments[0].type, *arguments)
+
+
 @implement(simd.sqrt, _vector_among, VectorType)
 def _sqrt(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return _call(builder, f"llvm.sqrt.{_suffix(signature.args[0])}", arguments[0].type, *arguments)
