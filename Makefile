@@ -5,7 +5,7 @@ RUN := $(BIN)/python
 ARGS ?=
 
 .DEFAULT_GOAL := help
-.PHONY: help setup peers run verify-handcalc baseline sweep-lr sweep-batch sweep-best search compare report submission test lint bench
+.PHONY: help setup peers run verify-handcalc baseline sweep-lr sweep-batch sweep-best search compare part2 report submission test lint bench
 
 help: ## List the targets. Pass options with ARGS="..."
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -49,10 +49,13 @@ search: .venv/search.done ## Search modern options on a validation split, with O
 compare: setup ## Chart accuracy against time, from the linear baseline to the best CNN
 	$(RUN) -m experiments.compare $(ARGS)
 
-report: setup ## Run what is missing and write results/report.html
+part2: .venv/part2.done ## Part II: k-means, a self-organising map and EM
+	$(RUN) -m experiments.part2 $(ARGS)
+
+report: .venv/part2.done ## Run what is missing and write results/report.html
 	$(RUN) -m experiments.report $(ARGS)
 
-submission: setup ## The same, then zip the code, report, plots and predictions
+submission: .venv/part2.done ## The same, then zip the code, report, plots and predictions
 	$(RUN) -m experiments.submission $(ARGS)
 
 test: .venv/dev.done ## Run the tests

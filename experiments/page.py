@@ -5,6 +5,7 @@ from html import escape
 
 from experiments.course import Finding
 
+MOST_LINES = 200  # of working: beyond that, only its start and end are shown
 STYLE = """
 body { font: 11pt/1.45 Georgia, "Times New Roman", serif; color: #111; max-width: 46em; margin: 2em auto; padding: 0 1em; }
 h1, h2, th { font-family: Helvetica, Arial, sans-serif; }
@@ -37,7 +38,10 @@ def _section(finding: Finding) -> str:
         parts.append(f'<img alt="{escape(f"{finding.title}: {path.stem}")}" src="data:image/png;base64,{source}">')
     parts += [f'<p class="method">{escape(line)}</p>' for line in finding.method]
     if finding.working:
-        parts.append("<pre>" + escape("\n".join(finding.working)) + "</pre>")
+        lines = finding.working
+        if len(lines) > MOST_LINES:
+            lines = [*lines[: MOST_LINES // 4], "", "[...]", "", *lines[-MOST_LINES // 8 :]]
+        parts.append("<pre>" + escape("\n".join(lines)) + "</pre>")
     return "\n".join(parts)
 
 

@@ -3,13 +3,17 @@
 from experiments import CONFIGS, baseline, course, handcalc, sweep_batch, sweep_best, sweep_lr
 from experiments.course import Finding, Options
 from experiments.page import page
+from experiments.part2 import questions
+from nn.cli.terminal import require
 from nn.files import atomic
 
 
 def run(options: Options) -> Finding:
+    require("scipy")
     findings = [handcalc.run(CONFIGS / "handcalc.toml", options.results_dir)]
     findings += [experiment.run(options) for experiment in (baseline, sweep_lr, sweep_batch, sweep_best)]
     findings += course.kept(options.results_dir / "search") + course.kept(options.results_dir / "compare")
+    findings += questions.findings(options.results_dir)
     path = options.results_dir / "report.html"
     atomic.write(path, page("A neural network for handwritten digits", findings).encode(errors="replace"))
     plots = [plot for finding in findings for plot in finding.plots]

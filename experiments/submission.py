@@ -27,7 +27,8 @@ Unzip this beside the course's data files. With Python 3.11 or newer, in that fo
     python neural_network.py 784 30 10 TrainDigitX.csv.gz TrainDigitY.csv.gz TestDigitX.csv.gz PredictDigitY.csv.gz
 
 If pip calls the environment externally managed, first run `python -m venv .venv` and activate it.
-The first run compiles for a few seconds. `python -m experiments.report --data-dir .` repeats every experiment.
+The first run compiles for a few seconds. To repeat every experiment, install `".[part2]"` in place of `.`
+and run `python -m experiments.report --data-dir .`
 
 | file | holds |
 |---|---|

@@ -27,7 +27,9 @@ def _rate(settings: Settings, init: str) -> float:
     small_batch = min(1, settings.batch_size / ASSIGNMENT_BATCH)
     if settings.optimizer in ADAPTIVE_RATES:
         far_to_go = 5 if init == "normal" else 1  # these take steps of a set size, and N(0, 1) weights are large
-        gently = 0.5 if (settings.activation, settings.optimizer) == ("relu", "adagrad") else 1  # its first steps are full-sized
+        gently = (
+            0.5 if (settings.activation, settings.optimizer) == ("relu", "adagrad") else 1
+        )  # its first steps are full-sized
         return float(gently * ADAPTIVE_RATES[settings.optimizer] * far_to_go * small_batch**0.5)
     rate = SGD_RATES[settings.cost][None if settings.hidden == "0" else settings.activation] * small_batch
     return rate / 10 if settings.optimizer == "momentum" else rate  # momentum 0.9 makes each step ten times as long

@@ -1,0 +1,37 @@
+"""Part II: three short NumPy programs that show each step. They read with nn's reader, and draw in its style."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from experiments import sheet
+from experiments.course import Finding
+from nn import cli
+from nn.cli.terminal import say
+
+
+def point(values: Iterable[float]) -> str:
+    return f"({', '.join(f'{value:.6g}' for value in values)})"
+
+
+def show(finding: Finding) -> None:
+    say(
+        finding.title,
+        *finding.method,
+        *finding.working,
+        "",
+        *finding.answers,
+        f"The table and plots are in {finding.plots[0].parent}",
+        "",
+    )
+
+
+def run_script(run: Callable[..., Finding], description: str | None, config: str, *more_options: Any) -> None:
+    def main(config: Path, results_dir: Path, **more: Any) -> None:
+        show(run(config, results_dir / "part2", **more))
+
+    for option in (*more_options, sheet.results_option(), sheet.config_option(config)):
+        main = option(main)
+    cli.run(lambda: click.command(help=description)(main))

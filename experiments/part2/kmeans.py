@@ -1,0 +1,162 @@
+"""k-means, step by step, beside a dendrogram of the same points.
+
+A point that is equally near two means goes to the first. A cluster that loses all its points keeps its mean.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from experiments import ROOT, part2, sheet
+from experiments.course import Finding
+from experiments.part2 import point
+from nn import limits
+from nn.cli.options import PATH
+from nn.cli.terminal import table as aligned
+from nn.errors import Error
+from nn.files import layout, outputs, reader
+from nn.files.config import known, read_toml
+from nn.files.dialect import LABEL_NAMES, is_text
+from nn.files.streams import naming
+from nn.plots import style
+
+MOST_ROWS, MOST_ITERATIONS, ROWS_PRINTED = 5000, 1000, 40
+TIE = 1e-12  # distances this close, relatively, are equal on paper and differ only by rounding
+table_option = click.option("--table", type=PATH, help="A CSV file of points for k-means, in place of the config's.")
+
+
+@dataclass(frozen=True)
+class Iteration:
+    distances: np.ndarray  # from each point to each mean
+    clusters: np.ndarray
+    means: np.ndarray  # after the update
+    cost: float  # the sum of squared distances to those
+
+
+def kmeans(points: np.ndarray, start: np.ndarray) -> list[Iteration]:
+    """Every iteration from these starting rows, up to the first that moves no point."""
+    means, steps = points[start], list[Iteration]()
+    while len(steps) < MOST_ITERATIONS:
+        distances = np.stack([np.linalg.norm(points - mean, axis=1) for mean in means], 1)
+        clusters = (distances <= distances.min(1, keepdims=True) * (1 + TIE)).argmax(1)
+        means = np.array([points[clusters == j].mean(0) if j in clusters else mean for j, mean in enumerate(means)])
+        steps.append(
+            Iteration(distances[:ROWS_PRINTED].copy(), clusters, means, ((points - means[clusters]) ** 2).sum())
+        )
+        if len(steps) > 1 and (clusters == steps[-2].clusters).all():
+            break
+    return steps
+
+
+def read_points(path: Path) -> tuple[np.ndarray, list[str]]:
+    """The columns of numbers, without row numbers, names and labels."""
+    with naming(path):
+        table = reader.read_table(path, reader.FLOAT64, cached=False)
+        limits.check(len(table.rows), MOST_ROWS, "rows")
+        width, names = table.rows.width, table.header or [f"column {j + 1}" for j in range(table.rows.width)]
+        for j, cells in table.texts.items():
+            if 2 * sum(map(is_text, cells)) <= len(cells):
+                raise Error(table.text_faults[j])
+        numbered = width > 2 and len(table.rows) > 3 and layout.counts_up(table.rows.column(0))
+        skipped = {*layout.index_columns(table), *table.texts, *[0] * numbered}
+        kept = [j for j in range(width) if j not in skipped and names[j].lower() not in LABEL_NAMES - {"y"}]
+        if not kept:
+            raise Error("it has no column of numbers")
+        return table.rows.dense()[:, kept], [names[j] for j in kept]
+
+
+def starting_rows(values: dict[str, Any], count: int) -> np.ndarray:
+    k = sheet.numbers(values, "k", least=1, whole=True)
+    if k > count:
+        raise Error(f"k is {k}, but the table has only {count} rows")
+    if "start" not in values:
+        return np.random.default_rng(sheet.numbers(values, "seed", least=0, whole=True)).choice(count, k, replace=False)
+    start = sheet.numbers(values, "start", k, least=1, most=count, whole=True)
+    if len(set(start)) < k:
+        raise Error("start names a row twice")
+    return np.asarray(start - 1)
+
+
+def working(points: np.ndarray, start: np.ndarray, steps: list[Iteration]) -> list[str]:
+    lines = [f"Starting mean {j}: row {row + 1}, {point(points[row])}" for j, row in enumerate(start, 1)]
+    for number, step in enumerate(steps, 1):
+        header = ["row", "point", *(f"to mean {j + 1}" for j in range(len(start))), "cluster"]
+        rows = [
+            [i + 1, point(points[i]), *(f"{d:.4f}" for d in row), step.clusters[i] + 1]
+            for i, row in enumerate(step.distances)
+        ]
+        lines += ["", f"Iteration {number}", *aligned([header, *rows], left=2), *["..."] * (len(points) > len(rows))]
+        for j, mean in enumerate(step.means):
+            size = np.count_nonzero(step.clusters == j)
+            lines.append(
+                f"Mean {j + 1} = {point(mean)}, "
+                + (f"of {size} points" if size else "unchanged, as its cluster is empty")
+            )
+        lines.append(f"Cost = the sum of squared distances to the new means = {step.cost:.6g}")
+    return lines
+
+
+def draw(points: np.ndarray, names: list[str], last: Iteration, title: str, path: Path) -> None:
+    from scipy.cluster import hierarchy
+
+    figure, (left, right) = style.new(9.5, 4.4, columns=2)
+    flat, means = (np.pad(array, ((0, 0), (0, 1)))[:, :2] for array in (points, last.means))
+    for j in range(len(means)):
+        left.plot(
+            *flat[last.clusters == j].T,
+            label=f"cluster {j + 1}" if j < 8 else None,
+            **style.series(j) | {"linestyle": "none", "markersize": 7},
+        )
+    left.plot(*means.T, "kX", markersize=11, label="means")
+    for i, place in enumerate(flat if len(flat) <= ROWS_PRINTED else []):
+        left.annotate(i + 1, place, (5, 4), textcoords="offset points", fontsize=8)
+    left.set(title=f"k-means, k = {len(means)}", xlabel=names[0], ylabel=[*names, ""][1])
+    left.legend()
+    if len(points) > 1:
+        labels = [str(i + 1) for i in range(len(points))]
+        tree = hierarchy.linkage(points, "average")
+        hierarchy.dendrogram(
+            tree, ROWS_PRINTED, "lastp", labels=labels, ax=right, link_color_func=lambda _: "#333333", leaf_font_size=8
+        )
+    right.set(title="Hierarchical clustering, average linkage", xlabel="Row", ylabel="Distance at which clusters merge")
+    right.grid(axis="x", visible=False)
+    figure.suptitle(title)
+    style.save(figure, path)
+
+
+def run(config: Path, folder: Path, table: Path | None = None) -> Finding:
+    with naming(config):
+        values = {"seed": 0} | known(read_toml(config), ("table", "k", "seed", "start"), ("table", "k"))
+    table = table or Path(str(values["table"]))
+    table = (
+        table
+        if table.exists()
+        else next((each for each in (config.parent / table, ROOT / table) if each.exists()), table)
+    )
+    outputs.check_outputs([folder / "kmeans.csv"], [table])
+    points, names = read_points(table)
+    with naming(config):
+        start = starting_rows(values, len(points))
+    steps = kmeans(points, start)
+    last, made_up = steps[-1], table.read_bytes()[:20].startswith(b"Made-up example")
+    rows = [[i + 1, *row, last.clusters[i] + 1] for i, row in enumerate(points.tolist())]
+    outputs.write_text(folder / "kmeans.csv", outputs.as_csv([["row", *names, "cluster"], *rows]))
+    draw(points, names, last, "A made-up example table" if made_up else table.name, folder / "kmeans.png")
+    found = [f"After {len(steps)} iterations the cost is {last.cost:.6g}."]
+    for j, mean in enumerate(last.means):
+        members = np.flatnonzero(last.clusters == j) + 1
+        listed = f"rows {', '.join(map(str, members))}" if 0 < len(members) <= ROWS_PRINTED else f"{len(members)} rows"
+        found.append(f"Cluster {j + 1} has {listed}, with mean {point(mean)}.")
+    method = (
+        f"{table}: {len(points)} rows of {', '.join(names)}."
+        + f" This table is made up; name your own in {config}." * made_up
+    )
+    title = "Part II: k-means" + ", on a made-up table" * made_up
+    return Finding(title, found, [folder / "kmeans.png"], method=[method], working=working(points, start, steps))
+
+
+if __name__ == "__main__":
+    part2.run_script(run, __doc__, "kmeans.toml", table_option)
