@@ -1,11 +1,11 @@
-"""Time the program against its peers, in turns. Run it on an idle machine. Name some GROUPS to run only those."""
+"""Time the program against its peers, in turns. Run it on an idle machine. With no group named, it runs epoch and command."""
 
 import tempfile
 from pathlib import Path
 
 import click
 
-from experiments.bench import files, main_job
+from experiments.bench import files, main_job, networks, shapes
 from nn import cli, limits
 from nn.cli.terminal import require, say
 from nn.engine.native import cpu
@@ -14,9 +14,15 @@ GROUPS = {
     "epoch": main_job.epochs,
     "command": main_job.command,
     "sweeps": main_job.sweeps,
+    "shapes": shapes.epochs,
+    "small": shapes.small_jobs,
+    "deep": networks.deep,
+    "convolutions": networks.convolutions,
+    "recipes": networks.recipes,
     "reading": files.reading,
     "predict": files.predicting,
 }
+HEADLINE = ("epoch", "command")
 
 
 @click.command(help=__doc__)
@@ -30,7 +36,7 @@ def main(groups: tuple[str, ...], rounds: int) -> None:
         f"{cpu.NAME}, {8 * cpu.REGISTER_BYTES}-bit vectors, {limits.cores()} cores. Seconds; x2 is a peer on two threads."
     )
     with tempfile.TemporaryDirectory() as folder:
-        for group in groups or GROUPS:
+        for group in groups or HEADLINE:
             for race in GROUPS[group](Path(folder)):
                 ours, theirs = race.run(rounds)
                 ranked = sorted(theirs.items(), key=lambda pair: pair[1])

@@ -42,18 +42,17 @@ def peers(
     samples: tuple[Path, Path],
     folder: Path,
     options: tuple[object, ...] = (),
-    hidden: int = 30,
     epoch: bool = False,
 ) -> list[Entry]:
-    arguments = [784, hidden, 10, samples[0], TRAIN_Y, samples[1], TEST_Y, folder / "peer.csv.gz", *options]
+    arguments = [784, 30, 10, samples[0], TRAIN_Y, samples[1], TEST_Y, folder / "peer.csv.gz", *options]
     figure = printed("epoch_seconds") if epoch else None
     return [
         entry for stack in stacks for entry in on_each_thread_count(stack, [peer.__file__, stack, *arguments], figure)
     ]
 
 
-def job(folder: Path, hidden: object = 30) -> list[object]:
-    return [784, hidden, 10, TRAIN_X, TRAIN_Y, TEST_X, folder / "Predict.csv.gz"]
+def job(folder: Path) -> list[object]:
+    return [784, 30, 10, TRAIN_X, TRAIN_Y, TEST_X, folder / "Predict.csv.gz"]
 
 
 def epochs(folder: Path) -> Iterator[Race]:
