@@ -33,7 +33,7 @@ def train(
 class Progress:
     """A run at the end of an epoch. It is replaced in one step, so Ctrl-C never finds half of one."""
 
-    history: list[Epoch]
+    epochs: int
     state: dict[str, np.ndarray]  # weights and the optimizer's memory, as the engine lays them out
     kept: dict[str, np.ndarray]  # the same at the epoch that the model keeps
 
@@ -52,7 +52,8 @@ class Run:
             self.exams["validation"] = Prediction(plan, train.rows, held), train.neurons[held]
         if test and test.neurons is not None:
             self.exams["test"] = Prediction(plan, test.rows), test.neurons
-        self.progress = Progress([], state := self.store.snapshot(), state)
+        self.history: list[Epoch] = []
+        self.progress = Progress(0, state := self.store.snapshot(), state)
 
     def epochs(self, tick: Callable[[float], None] | None = None) -> Iterator[Epoch]:
         """Train the remaining epochs. `tick` hears several times a second how much of the current one is done."""
@@ -70,18 +71,12 @@ class Run:
             if not all(np.isfinite(values).all() for values in state.values()):
                 raise DivergedError(f"the weights reached NaN or infinity in epoch {number}; try a lower learning rate")
             marks = {name: float((exam.run().argmax(1) == right).mean()) for name, (exam, right) in self.exams.items()}
-            history = [
-                *self.history,
-                Epoch(number, cost, accuracy, marks.get("test"), seconds, marks.get("validation")),
-            ]
+            epoch = Epoch(number, cost, accuracy, marks.get("test"), seconds, marks.get("validation"))
+            self.history.append(epoch)
             self.progress = Progress(
-                history, state, state if kept(history, settings) is history[-1] else self.progress.kept
+                number, state, state if kept(self.history, settings) is epoch else self.progress.kept
             )
-            yield history[-1]
-
-    @property
-    def history(self) -> list[Epoch]:
-        return self.progress.history
+            yield epoch
 
     def finish(self, tick: Callable[[float], None] | None = None) -> Model:
         for _ in self.epochs(tick):
@@ -95,7 +90,14 @@ class Run:
             self.network, tensors=self.store.unpad({name: progress.kept[name] for name in self.network.tensors})
         )
         state = self.store.unpad(progress.state) if self.settings.has_state else {}
-        return Model(network, self.problem.preparation, self.settings, progress.history, self.problem.train.key, state)
+        return Model(
+            network,
+            self.problem.preparation,
+            self.settings,
+            self.history[: progress.epochs],
+            self.problem.train.key,
+            state,
+        )
 
     @classmethod
     def resume(cls, problem: Problem, settings: Settings, model: Model) -> "Run":
@@ -118,5 +120,5 @@ class Run:
         run = cls(problem, settings, model.network)
         best = run.progress.kept
         run.store.restore(model.state)
-        run.progress = Progress(model.history, run.store.snapshot(), best)
+        run.history, run.progress = list(model.history), Progress(len(model.history), run.store.snapshot(), best)
         return run

@@ -26,7 +26,9 @@ def test_the_examples_run(page, small_course_files, tmp_path):
         elif language == "python" and ("torch" not in block or find_spec("torch")):
             commands.append(["-c", block])
         elif language == "sh":
-            commands += [shlex.split(line, comments=True)[1:] for line in block.splitlines() if line.startswith("python neural")]
+            commands += [
+                shlex.split(line, comments=True)[1:] for line in block.splitlines() if line.startswith("python neural")
+            ]
     for command in commands:
         done = python(*command, cwd=tmp_path)
         assert done.returncode == 0, (command, done.stderr)

@@ -17,6 +17,8 @@ from nn.model import Model
 from nn.settings import Job, Settings
 from nn.training import Run
 
+SATURATION_ADVICE = "An output neuron may be saturated; try another --seed, --init xavier, or another --learning-rate."
+
 
 @dataclass(frozen=True)
 class Files:
@@ -52,9 +54,9 @@ def train(job: Job, chosen: dict[str, Any], files: Files, cached: bool, force: b
     try:
         show_epochs(run, keeper)
     except KeyboardInterrupt:
-        if keeper and run.history:
+        if keeper and run.progress.epochs:
             keeper.checkpoint(run.model())
-            warn(f"kept epoch {len(run.history)} in {keeper.draft}; to go on, add --resume {keeper.draft}")
+            warn(f"kept epoch {run.progress.epochs} in {keeper.draft}; to go on, add --resume {keeper.draft}")
         raise
     model = run.model()
 
@@ -120,23 +122,18 @@ def show_epochs(run: Run, keeper: saved.Keeper | None = None) -> None:
 
 
 def write_predictions(model: Model, test: problem.Dataset, path: Path) -> None:
-    labels, classes = model.labels(test.rows), np.array(model.preparation.classes)
-    outputs.write_text(path, outputs.as_lines(labels))
-    right = (
-        "" if test.neurons is None else f", accuracy {(model.preparation.neurons(labels) == test.neurons).mean():.2%}"
-    )
-    say(f"Wrote {len(labels):,} predictions to {path}{right}")
-    # Without test labels, only a large test set should be expected to hold every class.
-    expected = (
-        classes[: len(classes) * (len(labels) >= 20 * len(classes))]
-        if test.neurons is None
-        else classes[test.neurons[test.neurons >= 0]]
-    )
-    if model.history and (missed := sorted(set(expected.tolist()) - set(labels.tolist()))):
-        warn(
-            f"never predicted: class {', '.join(map(str, missed[:10]))}{', ...' * (len(missed) > 10)}. "
-            "An output neuron can start saturated and stay so; try another --seed or --learning-rate, or more --epochs."
-        )
+    z, classes = model.net_inputs(test.rows), model.preparation.classes
+    outputs.write_text(path, outputs.as_lines(model.winners(z)))
+    guesses, line = z.argmax(1), f"Wrote {len(z):,} predictions to {path}"
+    if test.neurons is None:
+        say(line)
+        expected = set(range(len(classes))) if len(z) >= 20 * len(classes) else set()  # a small set may lack a class
+    else:
+        say(f"{line}, accuracy {(guesses == test.neurons).mean():.2%}")
+        expected = set(test.neurons.tolist()) - {-1}
+    if model.history and (missed := sorted(expected - set(guesses.tolist()))):
+        names = ", ".join(str(classes[neuron]) for neuron in missed[:10]) + ", ..." * (len(missed) > 10)
+        warn(f"never predicted: class {names}. {SATURATION_ADVICE}")
 
 
 def _preview(run: Run, path: Path) -> None:
