@@ -82,7 +82,8 @@ def verdict(sweep: Sweep, rows: list[dict[str, Any]]) -> list[str]:
     if close:
         names = "; ".join(close) if len(close) <= 4 else f"{len(close)} other settings"
         lines.append(
-            f"Its lead over {names} is less than the noise of {100 * noise:.2f} points ({source}), so that order may be chance."
+            f"Its lead over {names} is less than the noise of {100 * noise:.2f} points ({source}), "
+            "so that order may be chance."
         )
     elif others:
         lines.append(

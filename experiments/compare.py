@@ -1,4 +1,4 @@
-"""Test accuracy against training time, for the networks that configs/compare.toml lists. Each runs alone, on every core."""
+"""Test accuracy against training time, for the networks in configs/compare.toml. Each runs alone, on every core."""
 
 from dataclasses import replace
 from itertools import accumulate

@@ -145,7 +145,7 @@ def run(config: Path, results_dir: Path, show: Callable[..., None] = lambda *_: 
     if not result.difference <= TOLERANCE:
         raise Error(f"the engine and the hand calculation differ by {result.difference:.1e}")
     found = f"The engine agrees with the hand calculation: the largest difference is {result.difference:.1e}."
-    method = f"One batch of {len(example.samples)} samples, learning rate {example.rate:g}, {example.epochs} epochs, float64."
+    method = f"One batch of {len(example.samples)} samples, learning rate {example.rate:g}, in float64."
     return Finding("Part (a): one step by hand", [found], [folder / "network.png"], method=[method], working=lines)
 
 

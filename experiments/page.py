@@ -6,8 +6,9 @@ from html import escape
 from experiments.course import Finding
 
 MOST_LINES = 200  # of working: beyond that, only its start and end are shown
+META = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
 STYLE = """
-body { font: 11pt/1.45 Georgia, "Times New Roman", serif; color: #111; max-width: 46em; margin: 2em auto; padding: 0 1em; }
+body { font: 11pt/1.45 Georgia, serif; color: #111; max-width: 46em; margin: 2em auto; padding: 0 1em; }
 h1, h2, th { font-family: Helvetica, Arial, sans-serif; }
 h2 { font-size: 14pt; border-bottom: 1px solid #999; margin-top: 1.8em; break-after: avoid; }
 img { display: block; max-width: 100%; max-height: 9.5cm; margin: 1em auto; }
@@ -23,7 +24,7 @@ img, table, p { break-inside: avoid; }
 
 
 def page(title: str, findings: list[Finding]) -> str:
-    head = f'<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{escape(title)}</title><style>{STYLE}</style>'
+    head = f"{META}<title>{escape(title)}</title><style>{STYLE}</style>"
     body = "\n".join([f"<h1>{escape(title)}</h1>", *map(_section, findings)])
     return f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{body}\n</body></html>\n'
 

@@ -54,8 +54,10 @@ def run(options: Options) -> Finding:
     sweep, frame, plots = conduct(plan, options.jobs, options.fresh, options.scheduler)
     scores = frame.final_test_accuracy.fillna(0).tolist()
     found = [
-        f"A search of {len(rows)} trials, of {fixed.epochs} epochs each, chose by validation accuracy alone; the best reached {validated:.2%}.",
-        f"Retrained with {len(scores)} seeds, its final test accuracy is {statistics.median(scores):.2%} (median; {min(scores):.2%} to {max(scores):.2%}).",
+        f"A search of {len(rows)} trials, of {fixed.epochs} epochs each, chose by validation accuracy alone; "
+        f"the best reached {validated:.2%}.",
+        f"Retrained with {len(scores)} seeds, its final test accuracy is {statistics.median(scores):.2%} "
+        f"(median; {min(scores):.2%} to {max(scores):.2%}).",
     ]
     method = [f"Settings: {answers.settings_in_words(sweep.outcomes[0].settings, ('seed',))}.", *sweep.data.notes]
     finding = Finding("Experiment 4, continued: a search over modern options", found, plots, method=method)

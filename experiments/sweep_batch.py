@@ -32,7 +32,7 @@ def run(options: Options) -> Finding:
     columns = [["Updates", "Seconds"], *([f"{row['updates']:,}", f"{row['seconds']:.2f}"] for row in rows)]
     table = [left + right for left, right in zip(answers.table(rows), columns, strict=True)]
     method = [
-        "Seconds are the median of three epochs, timed in turns with no other run beside them, times the number of epochs."
+        "Seconds are the median of three epochs, timed in turns with nothing beside them, times the number of epochs."
     ]
     found = [answers.maxima(rows), *answers.verdict(sweep, rows), *slowest(rows), WHY]
     return Finding("Experiment 3: the batch size", found, plots, table, method + answers.method(sweep))

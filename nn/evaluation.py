@@ -66,7 +66,7 @@ class Evaluation:
         return {"weights": tiles(images, f"First layer's weights, {count} neurons", columns=10, signed=True)}
 
     def _feature_maps(self) -> Any:
-        """The first sample, then its channels after each convolution and the normalisation and activation that follow."""
+        """The first sample, then its channels after each convolution with its normalisation and activation."""
         from nn.plots.pictures import strips
 
         network, sample = self.model.network, self.rows.take(np.arange(1))

@@ -9,7 +9,8 @@ import numpy as np
 
 from nn.errors import Error
 from nn.files import arrays, cache, reader
-from nn.files.layout import Expectation, Samples, labels_of
+from nn.files.labels import labels_of
+from nn.files.layout import Expectation, Samples
 from nn.files.outputs import same_file
 from nn.files.streams import naming
 from nn.preparation import Preparation

@@ -1,6 +1,7 @@
 """A table of numbers that stores only those that are not zero. Four fifths of MNIST's pixels are."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,7 +47,11 @@ class Rows:
                 raise Error(f"row {first + row + 1}, column {column + 1}: {block[at]} is not a usable number")
             return cls(starts, columns.take(kept), values, array.shape[1])
 
-        return cls.join(map(compress, range(0, len(array), step)))
+        firsts = range(0, len(array), step)
+        if len(firsts) < 16:
+            return cls.join(map(compress, firsts))
+        with ThreadPoolExecutor(limits.cores()) as pool:
+            return cls.join(pool.map(compress, firsts))
 
     @classmethod
     def join(cls, blocks: Iterable["Rows"]) -> "Rows":

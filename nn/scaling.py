@@ -61,7 +61,8 @@ class Scaling:
         shifted = self.pixels and self.blank > 0.25 and low > self.low + span / 4
         if span and low < high and (outside or shifted or high - low < least * span):
             raise Error(
-                f"its values lie in {_range(low, high)}, but the training set's in {_range(self.low, self.high)}; {advice}"
+                f"its values lie in {_range(low, high)}, "
+                f"but the training set's in {_range(self.low, self.high)}; {advice}"
             )
 
     def describe(self) -> str:

@@ -109,7 +109,7 @@ class Run:
                 )
         if model.history and settings.schedule != "constant" and settings.epochs != model.settings.epochs:
             raise Error(
-                f"its {settings.schedule} schedule is {model.settings.epochs} epochs long, and cannot become {settings.epochs}"
+                f"its {settings.schedule} schedule is {model.settings.epochs} epochs long, not {settings.epochs}"
             )
         if settings.epochs < len(model.history):
             raise Error(

@@ -1,4 +1,4 @@
-"""Time the program against its peers, in turns. Run it on an idle machine. With no group named, it runs epoch and command."""
+"""Time the program against its peers, in turns, on an idle machine. The default groups are epoch and command."""
 
 import tempfile
 from pathlib import Path
@@ -32,9 +32,7 @@ HEADLINE = ("epoch", "command")
 )
 def main(groups: tuple[str, ...], rounds: int) -> None:
     require("jax", "torch", "sklearn")
-    say(
-        f"{cpu.NAME}, {8 * cpu.REGISTER_BYTES}-bit vectors, {limits.cores()} cores. Seconds; x2 is a peer on two threads."
-    )
+    say(f"{cpu.NAME}, {8 * cpu.REGISTER_BYTES}-bit vectors, {limits.cores()} cores. In seconds; x2 means two threads.")
     with tempfile.TemporaryDirectory() as folder:
         for group in groups or HEADLINE:
             for race in GROUPS[group](Path(folder)):

@@ -20,8 +20,9 @@ from safetensors.torch import load_file
 nn = torch.nn
 model = nn.Sequential(nn.Linear(784, 30), nn.Sigmoid(), nn.Linear(30, 10), nn.Sigmoid())
 model.load_state_dict(load_file(sys.argv[1]))
+x = pandas.read_csv(sys.argv[2], header=None, dtype="float32").to_numpy()
 with torch.no_grad():
-    labels = model(torch.tensor(pandas.read_csv(sys.argv[2], header=None, dtype="float32").to_numpy())).argmax(1).numpy()
+    labels = model(torch.tensor(x)).argmax(1).numpy()
 """
 TORCH_PREDICT = TORCH_MODEL + "numpy.savetxt(sys.argv[3], labels, '%d')"
 TORCH_EVALUATE = (

@@ -17,10 +17,11 @@ from nn import limits
 from nn.cli.options import PATH
 from nn.cli.terminal import table as aligned
 from nn.errors import Error
-from nn.files import layout, outputs, reader
+from nn.files import outputs, reader
 from nn.files.config import known, read_toml
 from nn.files.dialect import LABEL_NAMES, is_text
 from nn.files.streams import naming
+from nn.files.table import counts_up, index_columns
 from nn.plots import style
 
 MOST_ROWS, MOST_ITERATIONS, ROWS_PRINTED = 5000, 1000, 40
@@ -60,8 +61,8 @@ def read_points(path: Path) -> tuple[np.ndarray, list[str]]:
         for j, cells in table.texts.items():
             if 2 * sum(map(is_text, cells)) <= len(cells):
                 raise Error(table.text_faults[j])
-        numbered = width > 2 and len(table.rows) > 3 and layout.counts_up(table.rows.column(0))
-        skipped = {*layout.index_columns(table), *table.texts, *[0] * numbered}
+        numbered = width > 2 and len(table.rows) > 3 and counts_up(table.rows.column(0))
+        skipped = {*index_columns(table), *table.texts, *[0] * numbered}
         kept = [j for j in range(width) if j not in skipped and names[j].lower() not in LABEL_NAMES - {"y"}]
         if not kept:
             raise Error("it has no column of numbers")

@@ -1,4 +1,4 @@
-"""One step of a self-organising map, and what the radius does to a whole map. Of equally near neurons, the first wins."""
+"""One step of a self-organising map, and what the radius does to a whole map. A tie goes to the first neuron."""
 
 from pathlib import Path
 from typing import Any

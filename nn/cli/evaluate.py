@@ -44,6 +44,7 @@ def evaluate(
     result = Evaluation.of(model, model.preparation.scale(samples, options.SCALE_ADVICE, scale), samples.labels)
     matrix, accuracy = result.confusion, metrics.accuracy(result.truth, result.guesses)
     low, high = metrics.interval(accuracy, len(samples.labels))
+    commonest = matrix.support.argmax()
     columns = [matrix.precision, matrix.recall, matrix.f1]
     rows = [
         [name, *(f"{column[i]:.4f}" for column in columns), matrix.support[i]] for i, name in enumerate(matrix.classes)
@@ -52,7 +53,8 @@ def evaluate(
     say(
         problem.summary(samples),
         f"Accuracy: {accuracy:.2%} (95% confidence interval {low:.2%} to {high:.2%})",
-        f"Majority-class baseline: {matrix.support.max() / len(samples.labels):.2%} (always {matrix.classes[matrix.support.argmax()]})",
+        f"Majority-class baseline: {matrix.support[commonest] / len(result.truth):.2%} "
+        f"(always {matrix.classes[commonest]})",
         "",
         *table([["class", "precision", "recall", "F1", "samples"], *rows]),
     )

@@ -83,7 +83,8 @@ def _check(job: Job, files: Files, force: bool) -> None:
         outputs.same_file(job.predictions, path) for path in filter(None, [job.test_labels, *siblings])
     ):
         raise Error(
-            f"{job.predictions}: this is the name of the test labels, but the last argument receives the predictions; try PredictDigitY.csv.gz"
+            f"{job.predictions}: this is the name of the test labels, but the last argument receives the predictions; "
+            "try PredictDigitY.csv.gz"
         )
     inputs = [job.train_x, job.train_y, job.test_x, job.test_labels, files.config, *siblings]
     outputs.check_outputs([job.predictions, files.history, files.plot, files.model, files.preview], inputs)

@@ -24,7 +24,7 @@ class Team:
     def __init__(
         self, threads: int, samples: int, batch_size: int, small: Sequence[object] = (), **methods: Sequence[Any]
     ) -> None:
-        """`methods` are the bound methods that make up `Epoch.forward`, `backward` and `update`; `small` layers are not shared."""
+        """`methods` fill `Epoch.forward`, `backward` and `update`. Layers in `small` run on one thread."""
         self._pace = Pace(threads)
         self.rates = np.zeros(-(-samples // batch_size))
         self._records: dict[int, Record] = {}

@@ -9,7 +9,8 @@ import numpy as np
 
 from nn.errors import Error
 from nn.files import arrays, cache
-from nn.files.layout import IMAGE_SUFFIXES, Expectation, Samples, labels_of, samples_of
+from nn.files.labels import labels_of
+from nn.files.layout import IMAGE_SUFFIXES, Expectation, Samples, samples_of
 from nn.files.streams import naming, unpacked
 from nn.files.table import Table
 

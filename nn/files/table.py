@@ -1,12 +1,15 @@
 """What any input file is read into, before its columns have a meaning."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from nn.rows import Rows
+
+INDEX_NAME = re.compile(r"|unnamed: \d+(\.\d+)?|id|image_?id|index|row_?id|file(name)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -36,3 +39,16 @@ class Table:
         values = np.frombuffer(content, dtype, stored, offset + starts.nbytes)
         columns = np.frombuffer(content, np.uint16, stored, offset + starts.nbytes + values.nbytes)
         return cls(Rows(starts, columns, values, width), header, dict(texts), dict(faults), shape and tuple(shape))
+
+
+def index_columns(table: Table) -> list[int]:
+    """The columns that only number or name the rows."""
+    if table.header:
+        edges = sorted({0, min(1, table.rows.width - 1), table.rows.width - 1})
+        return [j for j in edges if INDEX_NAME.fullmatch(table.header[j]) and table.rows.width > 1]
+    counts = table.rows.width > 1 and len(table.rows) > 50 and 0 not in table.texts and counts_up(table.column(0))
+    return [0] if counts else []
+
+
+def counts_up(column: np.ndarray) -> bool:
+    return bool(column[0] in (0, 1) and (np.diff(column) == 1).all())

@@ -26,7 +26,7 @@ def history(epochs: list[Epoch], title: str = "Accuracy against epoch") -> Figur
 
 
 def several(series: dict[str, list[list[float]]], title: str) -> Figure:
-    """A curve for each setting, from its runs. If the best would lie on top of one another, a second panel enlarges them."""
+    """A curve for each setting, from its runs. If the best lie close together, a second panel enlarges them."""
     longest = {name: max(map(len, runs)) for name, runs in series.items()}
     whole = {name: [run for run in runs if len(run) == longest[name]] for name, runs in series.items() if longest[name]}
     medians = [100 * np.median(runs, 0) for runs in whole.values()]

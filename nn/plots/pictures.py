@@ -47,7 +47,7 @@ def tiles(
 
 
 def strips(images: dict[str, np.ndarray], title: str) -> Figure:
-    """A row for each image of shape (height, width, channels), with its channels side by side, each on its own scale."""
+    """A row for each image of shape (height, width, channels), with its channels side by side."""
     columns = max(8, *(image.shape[2] for image in images.values()))
     figure, rows = style.new(9, 0.5 + len(images) * (0.35 + 9 / columns), len(images), squeeze=False)
     for axes, (name, image) in zip(rows.flat, images.items(), strict=True):

@@ -13,7 +13,7 @@ SECONDS_TO_CONNECT = 10
 
 
 class Data(WorkerPlugin):
-    """The scheduler gives a plugin to each worker once, and to any that joins later. Scattered data dies with its worker."""
+    """A plugin reaches each worker once, late ones too, whereas scattered data dies with its worker."""
 
     def __init__(self, problems: Problems) -> None:
         self.problems = problems
