@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from nn import metrics, saved
+from nn import saved
 from nn.errors import Error
 from nn.files.config import known
 from nn.model import Model
@@ -45,7 +45,8 @@ class Classifier:
 
     def score(self, X: Any, y: Any) -> float:
         guesses = self.predict(X)
-        return metrics.accuracy(labels_from_array(y, len(guesses)), guesses)
+        neurons = self.model_.preparation.neurons
+        return float((neurons(labels_from_array(y, len(guesses))) == neurons(guesses)).mean())
 
     def save(self, path: str | PathLike[str]) -> None:
         saved.save(self._fitted(), Path(path))

@@ -1,7 +1,7 @@
 """How a user's samples and labels become a network's inputs and outputs. A model keeps this."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,7 +21,7 @@ class Preparation:
     scaling: Scaling
     classes: list[int] | list[str]  # the label of each output neuron
     names: list[str]  # of the columns, if the training file had a header
-    label_column: str | None
+    label_hints: list[str]  # where that file had its labels
     digit_size: float | None  # the side of the box that each sample fills, if they are centred marks as MNIST's are
 
     @classmethod
@@ -30,7 +30,7 @@ class Preparation:
         shape = input_shape(settings, samples.rows.width, samples.image_shape)
         scaling = Scaling.fit(samples.rows, settings.scale)
         digit_size = _digit_size(samples.rows.spread(300).reshape(-1, *shape)) if scaling.pixels else None
-        return cls(shape, scaling, _classes(samples.labels, outputs), samples.names, samples.label_column, digit_size)
+        return cls(shape, scaling, _classes(samples.labels, outputs), samples.names, samples.label_hints, digit_size)
 
     @property
     def inputs(self) -> int:
@@ -38,7 +38,9 @@ class Preparation:
 
     def expectation(self, label_column: str | None = None) -> Expectation:
         """What a file of further samples should look like."""
-        return Expectation(self.inputs, label_column or self.label_column, False, True, self.shape, self.digit_size)
+        return Expectation(
+            self.inputs, label_column, False, True, self.shape, self.digit_size, self.names, self.label_hints
+        )
 
     def as_images(self, rows: np.ndarray) -> np.ndarray:
         """Rows with a value for each input, shaped for drawing. Features that are no image are laid out in a block."""
@@ -54,16 +56,24 @@ class Preparation:
             rows = samples.rows
             if rows.width != self.inputs:
                 raise Error(f"there are {rows.width} values a sample, but NInput is {self.inputs}")
-            if samples.names != self.names and sorted(samples.names) == sorted(set(self.names)):
-                place = {name: j for j, name in enumerate(samples.names)}
-                order = [place[name] for name in self.names]
-                rows = rows.transformed(lambda block: block[:, order])
+            rows, scaling = self._in_training_order(rows, samples.names), self.scaling
             if samples.files:
-                return self.scaling.apply(self.scaling.from_bytes(rows))
-            if divisor:
-                return replace(self.scaling, offset=[0.0], divisor=[divisor]).apply(rows)
-            self.scaling.check(rows, advice)
-            return self.scaling.apply(rows)
+                rows = scaling.from_bytes(rows)
+                scaling.check_polarity(rows)
+            else:
+                scaling = scaling.in_units_of(divisor) if divisor else scaling
+                scaling.check(rows, advice)
+            return scaling.apply(rows)
+
+    def _in_training_order(self, rows: Rows, names: list[str]) -> Rows:
+        place = {name.casefold(): j for j, name in enumerate(names)}
+        order = [place[name.casefold()] for name in self.names if name.casefold() in place]
+        if order == sorted(order) or len(place) < len(names):
+            return rows
+        if len(set(order)) < self.inputs:
+            lacking = [name for name in self.names if name.casefold() not in place]
+            raise Error(f"its columns are in another order than in training, and lack {_some(lacking)}")
+        return rows.transformed(lambda block: block[:, order])
 
     def neurons(self, labels: np.ndarray) -> np.ndarray:
         """The output neuron of each label, or -1 for a label that training never saw."""
@@ -97,7 +107,9 @@ def _classes(labels: np.ndarray, outputs: int | None) -> list:
     for first in (0, 1):  # a small sample may lack some of the classes
         if labels.dtype.kind == "i" and outputs and first <= kinds[0] and kinds[-1] < first + outputs:
             return list(range(first, first + outputs))
-    raise Error(f"there are {len(kinds)} different labels ({_some(kinds)}), but NOutput is {outputs}")
+    raise Error(
+        f"there are {len(kinds)} different labels ({_some(kinds)}), but NOutput is {outputs}: each needs a neuron"
+    )
 
 
 def _some(labels: list) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +55,11 @@ def load(job: Job, settings: Settings, cached: bool = True, preparation: Prepara
     if not together:
         train = reader.with_labels(train, job.train_y, False, cached)
     if train.labels is None:
-        raise Error(f"{job.train_x}: it holds no labels")
+        raise Error(
+            f"{job.train_x}: it holds no labels; in a folder, every image must be in the subfolder of its class"
+        )
+    if preparation and job.outputs not in (None, len(preparation.classes)):
+        raise Error(f"NOutput is {job.outputs}, but the model has {len(preparation.classes)} outputs")
     if train.files and settings.scale == "auto":
         settings = replace(settings, scale="255")
     with naming(job.train_y):
@@ -118,15 +123,22 @@ def from_arrays(x: Any, y: Any, dtype: np.dtype, source: str = "x") -> Samples:
             raise Error(f"its shape is {array.shape}, but there must be a row for each sample")
         table = arrays.from_array(array, dtype)
     labels = None if y is None else labels_from_array(y, len(array))
-    return Samples(source, table.rows, labels, [str(name) for name in getattr(x, "columns", [])], table.image_shape)
+    return Samples(source, table.rows, labels, _names(x), table.image_shape)
+
+
+def _names(frame: Any) -> list[str]:
+    return [str(name) for name in getattr(frame, "columns", [])]
 
 
 def labels_from_array(y: Any, count: int) -> np.ndarray:
     with naming("the labels"):
         array = np.asarray(y)
         if array.dtype.kind == "O":
-            array = np.array([np.nan if value is None else value for value in array.flat]).reshape(array.shape)
-        labels = labels_of(arrays.from_array(array, reader.FLOAT64), count)
+            array = np.array(
+                [value if isinstance(value, str | Real | np.bool_) else np.nan for value in array.flat]
+            ).reshape(array.shape)
+        table = replace(arrays.from_array(array, reader.FLOAT64), header=_names(y))
+        labels = labels_of(table, count).values
         if len(labels) != count:
             raise Error(f"there are {len(labels):,} for {count:,} samples")
         return labels

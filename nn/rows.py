@@ -102,7 +102,9 @@ class Rows:
     def without(self, indices: Sequence[int]) -> "Rows":
         if not indices:
             return self
-        dropped = np.logical_or.reduce([self.columns == index for index in indices])
+        dropped = np.zeros(len(self.columns), bool)
+        for index in indices:
+            dropped |= self.columns == index
         starts, kept = self.starts - np.searchsorted(np.flatnonzero(dropped), self.starts), ~dropped
         columns = self.columns[kept]
         for index in sorted(indices, reverse=True):

@@ -20,13 +20,22 @@ class Scaling:
     high: float
     pixels: bool  # whether its columns share that range, as pixels do
     blank: float  # the share of its values that are the lowest
+    brightness: float  # its mean, from 0 at `low` to 1 at `high`
 
     @classmethod
     def fit(cls, rows: Rows, rule: str) -> "Scaling":
         low, high = rows.bounds()
         some = rows.spread(500)
         pixels = _share_a_range(some, low, high)
-        unscaled = cls([0.0], [1.0], low, high, pixels, float((some == low).mean()))
+        unscaled = cls(
+            [0.0],
+            [1.0],
+            low,
+            high,
+            pixels,
+            float((some == low).mean()),
+            float((some.mean(dtype=float) - low) / (high - low or 1)),
+        )
         if rule == "auto":
             rule = "none" if 0 <= low <= high <= 1 else "range" if pixels else "standard"
         if rule == "none" or (rule == "range" and low == high):
@@ -64,6 +73,21 @@ class Scaling:
                 f"its values lie in {_range(low, high)}, "
                 f"but the training set's in {_range(self.low, self.high)}; {advice}"
             )
+        self.check_polarity(rows)
+
+    def check_polarity(self, rows: Rows) -> None:
+        if self.pixels and self.low < self.high and abs(self.brightness - 0.5) > 0.25:
+            brightness = (rows.spread(100).mean(dtype=float) - self.low) / (self.high - self.low)
+            if abs(brightness - self.brightness) > 0.6 and np.ptp(rows.spread(100)):
+                theirs, ours = ("light", "dark") if brightness > 0.5 else ("dark", "light")
+                raise Error(f"its images have a {theirs} ground, but the training set's a {ours} one; invert them")
+
+    def in_units_of(self, divisor: float) -> "Scaling":
+        """The rule for samples that this divisor brings to the range that training saw."""
+        low, high = ((end - self.offset[0]) / self.divisor[0] * divisor for end in (self.low, self.high))
+        if len(self.offset) > 1:
+            raise Error("the model scales each column in its own way, so --scale does not apply")
+        return replace(self, offset=[0.0], divisor=[divisor], low=low, high=high)
 
     def describe(self) -> str:
         if len(self.offset) > 1:
@@ -71,6 +95,8 @@ class Scaling:
         offset, divisor, noun = self.offset[0], self.divisor[0], "pixels" if self.pixels else "values"
         if (offset, divisor) == (0, 1):
             return f"{noun} {_range(self.low, self.high)} left as they are"
+        if not divisor / 2 <= self.high - offset <= divisor * 1.001:
+            return f"{noun} {_range(self.low, self.high)} divided by {divisor:g}"
         return f"{noun} {_range(offset, offset + divisor)} scaled to 0-1"
 
 

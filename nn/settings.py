@@ -58,7 +58,7 @@ class Checked:
 class Settings(Checked):
     """How to train. The defaults are the assignment's."""
 
-    hidden: str = setting("30", str, "The hidden layers: 30, or 256,128, or conv16x5,pool2,128, or 0 for none.")
+    hidden: str = setting("30", str, "NHidden: 30, or 256,128, or conv16x5,pool2,128, or 0 for none.")
     epochs: int = setting(30, int, "Passes over the training set.", below=1_000_000)
     batch_size: int = setting(20, int, "Samples for each update.", least=1)
     learning_rate: float | None = setting(
@@ -122,6 +122,12 @@ class Settings(Checked):
     @property
     def augments(self) -> bool:
         return any((self.shift, self.rotation, self.zoom, self.elastic))
+
+    def idle(self) -> list[str]:
+        """The settings that are set, but that the others give no part to play."""
+        needs = {"label_smoothing": "cross-entropy", "warmup": "cosine", "step_epochs": "step", "step_factor": "step"}
+        changed = [name for name in needs if getattr(self, name) != SETTINGS[name].default]
+        return [name for name in changed if needs[name] not in (self.cost, self.schedule)]
 
     def deciding(self) -> dict[str, Any]:
         """The settings that decide the result."""

@@ -24,7 +24,7 @@ def train(
 ) -> Model:
     """Train a new network on arrays. With `test=(x, y)`, the history has the test accuracy of each epoch."""
     settings = settings or Settings()
-    samples = from_arrays(x, np.asarray(y), np.dtype(settings.precision))
+    samples = from_arrays(x, [] if y is None else y, np.dtype(settings.precision))
     test_samples = test and from_arrays(*test, np.dtype(settings.precision), "test")
     return Run(assemble(samples, test_samples, Preparation.fit(samples, settings, outputs)), settings).finish()
 

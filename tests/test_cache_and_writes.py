@@ -22,7 +22,7 @@ def test_a_changed_file_with_the_same_size_and_date_is_read_again(tmp_path, empt
         path.write_text(text)
         os.utime(path, (5, 5))
         for _ in range(2):
-            assert reader.read_labels(path).tolist() == list(map(int, text.split()))
+            assert reader.read_labels(path).values.tolist() == list(map(int, text.split()))
     assert len(list(empty_cache.iterdir())) == 2
 
 

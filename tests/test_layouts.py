@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 
 from nn import problem
+from nn.files import reader
 from nn.settings import Job, Settings
 from nn.training import Run
 
@@ -159,3 +160,45 @@ def test_features_in_their_own_units_are_standardised_by_the_training_set():
     loaded = problem.load(Job(None, None, train, train, test), Settings(precision="float64"))
     np.testing.assert_allclose(loaded.test.rows.dense(), (x[60:] - x[:60].mean(0)) / x[:60].std(0))
     assert loaded.preparation.classes == ["ash", "oak"]
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_the_test_files_labels_may_be_at_the_other_end(digits, header):
+    x, y = digits[0][:70], digits[1][:70]
+    train, test = (
+        write(f"{first}.csv", frame(x, y, "numeral", first).to_csv(index=False, header=header))
+        for first in (True, False)
+    )
+    assert_is(problem.load(Job(784, 10, train, train, test), Settings()).test, x, y)
+
+
+def test_one_sample_may_be_a_column_or_a_square(digits):
+    x, y = digits[0][:70], digits[1][:70]
+    for content in text(x[0]), text(x[0].reshape(28, 28)), npy(x[0].reshape(28, 28)):
+        job = Job(784, 10, write("x.npy", npy(x)), write("y.npy", npy(y)), write("one.dat", content))
+        assert_is(problem.load(job, Settings()).test, x[:1], None)
+
+
+@pytest.mark.parametrize(
+    "save", [lambda s: s.to_csv(), lambda s: s.to_csv(quoting=1), lambda s: pd.get_dummies(s).to_csv(index=False)]
+)
+def test_named_labels_as_pandas_and_r_save_them(save):
+    names = pd.Series(["oak", "ash", "elm"] * 4, name="Species")
+    assert reader.read_labels(write("y.csv", save(names))).values.tolist() == names.tolist()
+
+
+def test_a_table_of_file_names_labels_a_folder_by_name(digits):
+    x, y = digits[0][:30], digits[1][:30]
+    Path("flat").mkdir()
+    for i in range(30):
+        Image.fromarray(x[i].reshape(28, 28)).save(f"flat/{i}.bmp")
+    table = pd.DataFrame({"filename": [f"{i}.bmp" for i in range(30)], "label": y}).sort_values("filename")
+    assert_is(problem.load(Job(784, 10, "flat", write("y.csv", table.to_csv(index=False))), Settings()).train, x, y)
+
+
+def test_row_numbers_under_any_name_and_a_first_row_of_0_1():
+    table = pd.DataFrame({"PassengerId": range(1, 41), "Survived": [0, 1] * 20, "Fare": np.arange(40) / 41})
+    path = write("t.csv", table.to_csv(index=False))
+    data = problem.load(Job(None, None, path, path), Settings())
+    assert (data.train.rows.width, data.preparation.classes) == (1, [0, 1])
+    assert len(reader.read_table(write("q.csv", "0,1\n0.5,0.5\n0.9,0.1\n"), reader.FLOAT64).rows) == 3

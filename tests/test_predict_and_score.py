@@ -57,11 +57,13 @@ def test_a_fine_pen_a_transparent_canvas_and_a_blank_page(model, course):
     assert succeeds("predict", model, "pen.jpg", "canvas.png") == "pen.jpg,0\ncanvas.png,0\n"
     Image.new("L", (300, 300), 200).save("blank.png")
     refused(program("predict", model, "blank.png"), "blank.png", "no digit")
+    refused(program("predict", model, "--show", "blank.png", "pen.jpg"), "blank.png", "--force")
 
 
 def test_bytes_for_a_model_of_fractions_need_the_scale(model, digits, course):
     np.save("bytes.npy", digits[0][300:400])
     refused(program("predict", model, "bytes.npy"), "0-255", "0-0.996", "--scale")
+    refused(program("predict", model, JOB[5], "--scale", 255), "0-0.996", "0-254")
     assert succeeds("predict", model, "bytes.npy", "--scale", 256) == succeeds("predict", model, JOB[5])
 
 
@@ -89,6 +91,7 @@ def test_score_marks_every_layout_and_goes_on_after_a_bad_file(model, course):
     refused(done, "2 of 10")
     marks, accuracy = pd.read_csv("marks.csv"), (guesses == np.loadtxt("TestDigitY.csv.gz")).mean()
     assert marks.accuracy[2:].tolist() == [accuracy] * 8
+    assert succeeds("score", "reversed.csv", "reversed.csv", "kaggle.csv.gz").count("100.00%") == 2
     assert marks.file[0] == str(course / "short.csv")
     assert "99 predictions for 100" in marks.note[0]
     assert f"Accuracy: {accuracy:.2%}" in succeeds("evaluate", model, JOB[5], "--plots", "plots")

@@ -72,6 +72,7 @@ def test_only_predictions_are_replaced_without_force(course):
     for name in "labels.csv", "PREDICTED.csv":
         Path(name).write_text("1\n")
     refused(program(*JOB, "labels.csv"), "labels.csv", "--force")
+    refused(program(*JOB, "p.csv", "--history", "labels.csv"), "labels.csv", "--force")
     assert Path("labels.csv").read_text() == "1\n"
     for arguments in ["PREDICTED.csv"], ["labels.csv", "--force"], ["labels.csv"], ["o.gz"], ["o.gz"]:
         succeeds(*JOB, *arguments, "--epochs", 1)

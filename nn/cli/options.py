@@ -38,8 +38,8 @@ def flags(definitions: Iterable[Field]) -> Callable[[Any], Any]:
             about = definition.metadata
             kind = click.Choice(about["choices"], case_sensitive=False) if about["choices"] else about["kind"]
             default = "" if definition.default is None else f"  [default: {definition.default}]"
-            flag = f"--{definition.name.replace('_', '-')}"
-            command = click.option(flag, type=PATH if kind is Path else kind, help=about["help"] + default)(command)
+            names = [f"--{definition.name.replace('_', '-')}", *["--lr"] * (definition.name == "learning_rate")]
+            command = click.option(*names, type=PATH if kind is Path else kind, help=about["help"] + default)(command)
         return command
 
     return decorate

@@ -56,11 +56,10 @@ def predict(
     if output:
         outputs.check_replaceable(output, force)
     if show:
-        plots.check_format(show)
+        plots.check_target(show, force)
     model, parts, names = saved.load(model_file), [], []
     for path in inputs:
         samples = reader.read_samples(path, model.preparation.expectation(label_column), model.network.dtype, cached)
-        outputs.check_outputs([output, show], map(Path, samples.files) if show and show.exists() else [])
         parts.append(model.preparation.scale(samples, options.SCALE_ADVICE, scale))
         names += samples.files or [""] * len(samples.rows)
         say(problem.summary(replace(samples, labels=None)), aside=True)

@@ -25,8 +25,8 @@ def score(labels: Path, predictions: tuple[Path, ...], output: Path | None, forc
     outputs.check_outputs([output], [labels, *predictions])
     if output:
         outputs.check_replaceable(output, force)
-    truth = reader.read_labels(labels, cached=False)
-    marks = [(str(path.absolute()), *_mark(truth, path)) for path in predictions]
+    key = reader.read_labels(labels, cached=False)
+    marks = [(str(path.absolute()), *_mark(key, path)) for path in predictions]
     lines = table(
         [["file", "accuracy"], *([name, "none" if share is None else f"{share:.2%}"] for name, share, _ in marks)]
     )
@@ -37,14 +37,15 @@ def score(labels: Path, predictions: tuple[Path, ...], output: Path | None, forc
         raise Error(f"{failed} of {len(marks)} files could not be scored; the table says why")
 
 
-def _mark(truth: Any, path: Path) -> tuple[float | None, str]:
+def _mark(key: Any, path: Path) -> tuple[float | None, str]:
     import numpy as np
 
     from nn import metrics
     from nn.files import reader
 
+    truth = key.values
     try:
-        guesses = reader.read_labels(path, len(truth), cached=False, scores=True)
+        guesses = reader.read_labels(path, len(truth), cached=False, scores=True).in_order_of(key.keys)
     except Error as problem:
         return None, str(problem).removeprefix(f"{path}: ")
     notes = []

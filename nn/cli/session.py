@@ -36,6 +36,8 @@ def train(job: Job, chosen: dict[str, Any], files: Files, cached: bool, force: b
     start = saved.load_to_resume(files.resume) if files.resume else None
     settings = replace(start.settings if start else Settings(), **chosen)
     _check(job, files, force)
+    if idle := settings.idle():
+        warn(f"{' and '.join(idle)} can have no effect with this cost and schedule")
     keeper = saved.Keeper(files.model, force, files.resume) if files.model else None
     data = problem.load(job, settings, cached, start.preparation if start else None)
     say(*data.notes)
@@ -92,7 +94,9 @@ def _check(job: Job, files: Files, force: bool) -> None:
     if job.predictions:
         outputs.check_replaceable(job.predictions, force)
     for path in filter(None, [files.plot, files.preview]):
-        plots.check_format(path)
+        plots.check_target(path, force)
+    if files.history:
+        outputs.check_replaceable(files.history, force, b"epoch,train_cost")
 
 
 def _save(keeper: saved.Keeper, model: Model) -> None:

@@ -30,6 +30,7 @@ def sweep_options(command: Any) -> Any:
 @click.option("--folder", "-o", type=options.PATH, help="Where the results go.  [default: results/CONFIG]")
 @sweep_options
 @options.no_cache
+@options.force
 @options.quiet
 def sweep(config: Path, folder: Path | None, seeds: int | None, quiet: bool, **how: Any) -> None:
     """Train every combination of the settings in a config.
@@ -43,13 +44,13 @@ def sweep(config: Path, folder: Path | None, seeds: int | None, quiet: bool, **h
 
 
 def conduct(
-    plan: "Plan", jobs: int | None, fresh: bool, scheduler: str | None, cached: bool = True
+    plan: "Plan", jobs: int | None, fresh: bool, scheduler: str | None, cached: bool = True, force: bool = False
 ) -> tuple["Sweep", Any, list[Path]]:
     """Run a plan and show its progress. Returns the sweep, its table, and the paths of its plots."""
     from nn.history import peak
     from nn.sweep.running import Sweep
 
-    work = Sweep(plan, fresh, cached)
+    work = Sweep(plan, fresh, cached, force)
     total, kept = len(work.runs), len(work.outcomes)
     say(*work.data.notes, f"{total} run{'s' * (total > 1)}" + f", {kept} already finished" * (kept > 0))
     terminal.load_meanwhile("nn.sweep.summary", "matplotlib", "pandas")

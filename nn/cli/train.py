@@ -1,5 +1,6 @@
 """`train`: its arguments and options."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -22,7 +23,7 @@ USAGE = " ".join(ARGUMENTS.values())
 
 @click.command()
 @click.argument("arguments", nargs=-1, metavar=USAGE)
-@options.flags(definition for name, definition in (SETTINGS | JOB).items() if name not in ARGUMENTS)
+@options.flags(definition for name, definition in (SETTINGS | JOB).items() if name == "hidden" or name not in ARGUMENTS)
 @click.option("--history", type=options.PATH, help="Write each epoch's figures to this CSV file.")
 @click.option("--plot", type=options.PATH, help="Draw accuracy against epoch in this PNG, SVG or PDF file.")
 @click.option(
@@ -43,7 +44,7 @@ def train(arguments: tuple[str, ...], cached: bool, force: bool, quiet: bool, **
     NInput and NOutput may be `auto`. If one file holds the samples and their labels, name it twice.
     """
     terminal.be_quiet(quiet)
-    values = options.given(flags) | named(arguments)
+    values = named(arguments) | options.given(flags)
     if flags["config"]:
         from nn.files.config import read_config
 
@@ -63,6 +64,8 @@ def train(arguments: tuple[str, ...], cached: bool, force: bool, quiet: bool, **
 def named(arguments: tuple[str, ...]) -> dict[str, Any]:
     if len(arguments) > len(ARGUMENTS):
         raise click.UsageError(f"there are {len(arguments)} arguments, but at most seven: {USAGE}")
+    if len(arguments) > 3 and arguments[3].isdecimal() and not Path(arguments[3]).exists():
+        raise click.UsageError(f"there are three sizes; join hidden layers with a comma: {','.join(arguments[1:3])}")
     values: dict[str, Any] = dict(zip(ARGUMENTS, arguments, strict=False))
     for name in ("inputs", "outputs"):
         size = values.get(name, "auto")

@@ -50,7 +50,10 @@ def read_config(path: Path, extra: Collection[str] = ()) -> dict[str, Any]:
     """The settings and arguments in a config, checked, with whichever `extra` keys it has."""
     definitions = SETTINGS | JOB
     with naming(path):
-        values = known(read_toml(path), [*definitions, *extra])
+        table = read_toml(path)
+        if "grid" in table and "grid" not in extra:
+            raise Error("a config with a grid is for the sweep command")
+        values = known(table, [*definitions, *extra])
         for key in values.keys() & definitions.keys():
             automatic = key in ("inputs", "outputs") and values[key] == "auto"
             values[key] = None if automatic else checked(definitions[key], values[key])

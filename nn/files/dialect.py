@@ -10,6 +10,7 @@ from nn.errors import Error
 
 LABEL_NAMES = {"label", "labels", "class", "classes", "target", "y", "digit", "category", "prediction", "predicted"}
 MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "inf", "-inf", "+inf", "infinity", "-infinity"}
+BOOLEANS = {"true", "false"}
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 SINGLE_COLUMN = "\x1f"  # a separator that no file holds
@@ -69,7 +70,7 @@ def sniff(lines: list[str]) -> Dialect:
     tidied = tidy([line for _, line in sample], separator)
     numbered = [(number, split(line, separator)) for (number, _), line in zip(sample, tidied, strict=True) if line]
     if not numbered:
-        raise Error("the file is empty")
+        raise Error("there are no rows of data")
     with_numbers = [cells for _, cells in numbered if not is_text(cells[-1]) or not is_text(cells[0])]
     width = Counter(len(cells) for cells in with_numbers or [cells for _, cells in numbered]).most_common(1)[0][0]
 
@@ -148,6 +149,10 @@ def _is_header(cells: list[str], below: list[list[str]], again: bool) -> bool:
     full = [row for row in below if len(row) == len(cells)]
     if not full:
         return False
+    if len(cells) > 1 and not cells[0] and all(map(is_text, cells[1:])):  # the corner above the row numbers
+        return True
+    if {cell.lower() for cell in full[-1]} <= BOOLEANS and len(cells) > 1:
+        return not {cell.lower() for cell in cells} <= BOOLEANS
     above_numbers = [cell for cell, under in zip(cells, full[-1], strict=True) if not is_text(under)]
     if above_numbers and 2 * sum(map(is_text, above_numbers)) >= len(above_numbers) + (
         len(cells) == 2 and cells[0].isdigit()
@@ -158,7 +163,7 @@ def _is_header(cells: list[str], below: list[list[str]], again: bool) -> bool:
     counts = any(numbers == [str(first + i) for i in range(len(numbers))] for first in (0, 1))
     if again or not counts or not numbers:
         return False
-    fractions = len(numbers) > 1 and numbers[0] == "0" and all("." in cell for cell in full[0][: len(numbers) - 1])
+    fractions = len(numbers) > 1 and numbers[0] == "0" and len(full) >= 8 and all("." in row[0] for row in full)
     return len(numbers) >= 6 or cells[0] == "" or fractions
 
 

@@ -1,6 +1,7 @@
-"""PNG and JPEG files, and folders of them, as samples of bytes."""
+"""Image files, and folders of them, as samples of bytes."""
 
 import math
+import os
 import re
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -12,17 +13,20 @@ from PIL import Image, ImageOps
 from nn import limits
 from nn.errors import Error
 from nn.files import photos
-from nn.files.layout import IMAGE_SUFFIXES, Expectation, Samples
+from nn.files.labels import IMAGE_SUFFIXES
+from nn.files.layout import Expectation, Samples
 from nn.files.streams import naming
 from nn.rows import Rows
 
 IMAGES_AT_ONCE = 512
+FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP")
+SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
 
 
 def read(path: Path, expected: Expectation, dtype: np.dtype) -> Samples:
     """An image, or the images under a folder. If all of those are in subfolders, the subfolders name their classes."""
     files = _images_under(path) if path.is_dir() else [path]
-    shape = expected.image_shape or _shape_for(files[0], expected.features)
+    shape = expected.image_shape or _shape_for(files, expected.features)
     if expected.features and math.prod(shape) != expected.features:
         raise Error(f"the image shape has {math.prod(shape)} values, but NInput is {expected.features}")
     limits.check(math.prod(shape), limits.COLUMNS, "values in an image (set a smaller --image-shape)")
@@ -46,6 +50,8 @@ def read(path: Path, expected: Expectation, dtype: np.dtype) -> Samples:
     labels = None
     if path.is_dir() and all(file.parent != path for file in files):
         labels = np.array([file.relative_to(path).parts[0] for file in files])
+        if not expected.test and {name.lower() for name in labels.tolist()} <= SPLITS:
+            raise Error(f"its subfolders are not classes; name one of them, such as {path / labels[-1]}")
         if all(re.fullmatch(r"-?(0|[1-9]\d{0,14})", name, re.ASCII) for name in set(labels.tolist())):
             labels = labels.astype(np.int64)
         notes.append("labels from the subfolders")
@@ -54,9 +60,10 @@ def read(path: Path, expected: Expectation, dtype: np.dtype) -> Samples:
 
 def _images_under(folder: Path) -> list[Path]:
     """In the order in which people number them: 2.png before 10.png."""
-    entries = [entry for entry in folder.iterdir() if not entry.name.startswith((".", "__"))]
-    found = [file for entry in entries for file in (entry.rglob("*") if entry.is_dir() else [entry])]
-    files = [file for file in found if file.suffix.lower() in IMAGE_SUFFIXES and not file.name.startswith(".")]
+    files = []
+    for parent, subfolders, names in os.walk(folder, followlinks=True):
+        subfolders[:] = [name for name in subfolders if not name.startswith((".", "__"))]
+        files += [Path(parent, name) for name in names if name.lower().endswith(IMAGE_SUFFIXES) and name[0] != "."]
     if not files:
         raise Error("this folder holds no PNG or JPEG files")
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.as_posix()))
@@ -66,14 +73,14 @@ def _open(path: Path, least_side: int) -> Image.Image:
     """The image, upright and opaque, in mode L or RGB."""
     with naming(path), path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         try:
-            image: Image.Image = Image.open(file, formats=("PNG", "JPEG"))
+            image: Image.Image = Image.open(file, formats=FORMATS)
             limits.check(image.width * image.height, limits.IMAGE_PIXELS, "pixels")
             image.draft(None, (least_side, least_side))  # a JPEG can be decoded at a fraction of its size
             image = ImageOps.exif_transpose(image)
         except Error:
             raise
         except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-            raise Error("this is not a whole PNG or JPEG image") from None
+            raise Error("this is not a whole image") from None
     if image.mode.startswith("I"):
         return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     if image.has_transparency_data:
@@ -84,10 +91,11 @@ def _open(path: Path, least_side: int) -> Image.Image:
     return image.convert("L" if image.mode in ("1", "L") else "RGB")
 
 
-def _shape_for(first: Path, features: int | None) -> tuple[int, int, int]:
-    image = _open(first, limits.COLUMNS)
+def _shape_for(files: list[Path], features: int | None) -> tuple[int, int, int]:
+    image = _open(files[0], limits.COLUMNS)
     if features is None:
-        return image.height, image.width, len(image.getbands())
+        colour = any(_open(file, 1).mode == "RGB" for file in files[:: 1 + len(files) // 50])
+        return image.height, image.width, 3 if colour else 1
     for channels in (1, 3):
         side = math.isqrt(features // channels)
         for shape in (image.height, image.width, channels), (side, side, channels):

@@ -30,6 +30,8 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
             for other, role in taken:
                 if same_file(path, other):
                     raise Error(f"this file is {role}; name another for the output")
+            if str(path) == "-":
+                raise Error("name a file for the output")
             if path.is_dir():
                 raise Error("this is a folder; name a file in it")
             folder = next(parent for parent in path.absolute().parents if parent.exists())
@@ -40,10 +42,17 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
         taken.append((path, "named for two outputs"))
 
 
-def check_replaceable(path: Path, force: bool) -> None:
-    """People put their file of labels where the predictions go, so replace only what is clearly a prediction."""
+def check_replaceable(path: Path, force: bool, sign: bytes | None = None) -> None:
+    """People put their labels where the predictions go, so replace only a file that is clearly an earlier output.
+
+    A prediction is known by its name. Other outputs are known by a `sign` in their content.
+    """
     with naming(path):
-        if not (force or not path.is_file() or path.name.lower().startswith("predict") or _is_ours(path)):
+        if force or not path.is_file() or _is_ours(path):
+            return
+        with path.open("rb") as file:
+            start = file.read(1 << 20)
+        if not ((sign in start or not start) if sign else path.name.lower().startswith("predict")):
             raise Error("this file exists and would be replaced by the output; name another, or pass --force")
 
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from nn.errors import Error
 from nn.files import arrays, cache
-from nn.files.labels import labels_of
-from nn.files.layout import IMAGE_SUFFIXES, Expectation, Samples, samples_of
+from nn.files.labels import IMAGE_SUFFIXES, Labels, labels_of
+from nn.files.layout import Expectation, Samples, samples_of
 from nn.files.streams import naming, unpacked
 from nn.files.table import Table
 
@@ -36,7 +36,7 @@ def read_samples(path: Path, expected: Expectation, dtype: np.dtype, cached: boo
 
 def read_labels(
     path: Path, count: int | None = None, test: bool = True, cached: bool = True, scores: bool = False
-) -> np.ndarray:
+) -> Labels:
     with naming(path):
         member = None
         if path.suffix.lower() == ".npz" and not (member := arrays.npz_member(path, True, test)):
@@ -45,7 +45,9 @@ def read_labels(
 
 
 def with_labels(samples: Samples, path: Path, test: bool, cached: bool = True) -> Samples:
-    labels = read_labels(path, len(samples.rows), test, cached)
+    found = read_labels(path, len(samples.rows), test, cached)
+    with naming(path):
+        labels = found.in_order_of(samples.files) if samples.files else found.values
     if len(labels) == len(samples.rows) + 1 and starts_with_header(labels, bool(samples.names)):
         labels = labels[1:]
     if len(labels) != len(samples.rows):

@@ -9,7 +9,7 @@ import numpy as np
 
 from nn.rows import Rows
 
-INDEX_NAME = re.compile(r"|unnamed: \d+(\.\d+)?|id|image_?id|index|row_?id|file(name)?", re.IGNORECASE)
+INDEX_NAME = re.compile(r"|unnamed: \d+(\.\d+)?|id|image_?id|index|row_?id|file_?(name)?|image", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,10 @@ class Table:
 
 def index_columns(table: Table) -> list[int]:
     """The columns that only number or name the rows."""
-    if table.header:
-        edges = sorted({0, min(1, table.rows.width - 1), table.rows.width - 1})
-        return [j for j in edges if INDEX_NAME.fullmatch(table.header[j]) and table.rows.width > 1]
-    counts = table.rows.width > 1 and len(table.rows) > 50 and 0 not in table.texts and counts_up(table.column(0))
-    return [0] if counts else []
+    last = table.rows.width - 1
+    named = [j for j in sorted({0, 1, last}) if last and table.header and INDEX_NAME.fullmatch(table.header[j])]
+    unnamed = last and not named and len(table.rows) > (20 if table.header else 50) and 0 not in table.texts
+    return [0] if unnamed and counts_up(table.column(0)) else named
 
 
 def counts_up(column: np.ndarray) -> bool:

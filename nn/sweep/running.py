@@ -61,9 +61,10 @@ def side_by_side(tasks: Mapping[Any, Callable[..., Any]], jobs: int | None) -> R
 
 
 class Sweep:
-    def __init__(self, plan: Plan, fresh: bool = False, cached: bool = True) -> None:
+    def __init__(self, plan: Plan, fresh: bool = False, cached: bool = True, force: bool = False) -> None:
         self.plan, self.runs, job = plan, plan.runs(), plan.job
         outputs.check_outputs([plan.folder / "summary.csv"], [job.train_x, job.train_y, job.test_x, job.test_labels])
+        outputs.check_replaceable(plan.folder / "summary.csv", force, b"max_test_accuracy")
         variants = {data_variant(settings): settings for settings in self.runs.values()}
         self.problems = {variant: problem.load(job, settings, cached) for variant, settings in variants.items()}
         data_keys = {variant: data.key() for variant, data in self.problems.items()}

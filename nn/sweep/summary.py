@@ -40,8 +40,10 @@ def table(plan: Plan, outcomes: list[Outcome]) -> pd.DataFrame:
 
 def measure(frame: pd.DataFrame) -> str:
     """The column by which settings are compared."""
-    columns = "final_validation_accuracy", "max_test_accuracy"
-    return next((column for column in columns if frame[column].notna().any()), "final_train_accuracy")
+    validated = frame.final_validation_accuracy[frame.status == "finished"].notna()
+    if validated.any() and validated.all():
+        return "final_validation_accuracy"
+    return "max_test_accuracy" if frame.max_test_accuracy.notna().any() else "final_train_accuracy"
 
 
 def by_setting(plan: Plan, frame: pd.DataFrame) -> pd.DataFrame:
