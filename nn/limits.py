@@ -7,7 +7,7 @@ from nn.errors import Error
 ROWS = 20_000_000
 COLUMNS = 65_536  # a column's number is stored in two bytes
 LINE_CHARACTERS = 1 << 24
-UNPACKED_BYTES = 32 << 30
+UNPACKED_BYTES = 16 << 30
 STORED_VALUES = 600_000_000  # non-zero values in one file
 CLASSES = 10_000
 PARAMETERS = 100_000_000

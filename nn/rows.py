@@ -30,7 +30,7 @@ class Rows:
         return len(self.values) / max(1, len(self) * self.width)
 
     @classmethod
-    def from_dense(cls, array: np.ndarray, dtype: Any) -> "Rows":
+    def from_dense(cls, array: np.ndarray, dtype: Any, rows_before: int = 0) -> "Rows":
         limits.check(array.shape[1], limits.COLUMNS, "columns")
         step = max(1, BLOCK_VALUES // array.shape[1])
         columns = np.tile(np.arange(array.shape[1], dtype=np.uint16), min(step, len(array)))
@@ -44,7 +44,7 @@ class Rows:
             if not np.isfinite(values).all():
                 at = kept[np.isfinite(values).argmin()]
                 row, column = divmod(int(at), array.shape[1])
-                raise Error(f"row {first + row + 1}, column {column + 1}: {block[at]} is not a usable number")
+                raise Error(f"row {rows_before + first + row + 1}, column {column + 1}: {block[at]} is not usable")
             return cls(starts, columns.take(kept), values, array.shape[1])
 
         firsts = range(0, len(array), step)
@@ -64,6 +64,8 @@ class Rows:
             limits.check(stored, limits.STORED_VALUES, "non-zero values")
         if not count:
             raise Error("there are no rows of data")
+        if len(parts) == 1:
+            return parts[0]
         columns, values = np.concatenate([p.columns for p in parts]), np.concatenate([p.values for p in parts])
         return cls(np.concatenate(ends), columns, values, parts[0].width)
 

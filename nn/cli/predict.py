@@ -63,7 +63,7 @@ def predict(
         parts.append(model.preparation.scale(samples, options.SCALE_ADVICE, scale))
         names += samples.files or [""] * len(samples.rows)
         say(problem.summary(replace(samples, labels=None)), aside=True)
-    rows = Rows.join(parts) if len(parts) > 1 else parts[0]
+    rows = Rows.join(parts)
     z = model.net_inputs(rows)
     text = _text(model, z, form, names if all(names) else [])
     if output:

@@ -7,6 +7,8 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +17,15 @@ import numpy as np
 from nn import limits
 from nn.errors import Error
 from nn.files.table import Table
-from nn.rows import BLOCK_VALUES, Rows
+from nn.rows import Rows
 
 IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 IDX_MAGIC = tuple(bytes([0, 0, code]) for code in IDX_TYPES)
+BLOCK_BYTES = 32 << 20
 NPY_MAGIC = b"\x93NUMPY"
 
 
-def from_array(array: np.ndarray, dtype: np.dtype) -> Table:
+def from_array(array: np.ndarray, dtype: np.dtype, rows_before: int = 0) -> Table:
     _check_shape(array.shape, array.dtype)
     if array.dtype.kind in "US":
         if array.size != len(array):
@@ -31,7 +34,8 @@ def from_array(array: np.ndarray, dtype: np.dtype) -> Table:
         return Table(blank, texts={0: array.ravel().astype(str).tolist()}, text_faults={0: "the array holds text"})
     if array.ndim == 4 and array.shape[1] in (1, 3) and array.shape[3] > 4:  # PyTorch puts the channels first
         array = array.transpose(0, 2, 3, 1)
-    return Table(Rows.from_dense(array.reshape(len(array), -1), dtype), image_shape=_image_shape(array.shape))
+    shape = (array.shape[1], array.shape[2], math.prod(array.shape[3:])) if array.ndim > 2 else None
+    return Table(Rows.from_dense(array.reshape(len(array), -1), dtype, rows_before), image_shape=shape)
 
 
 def read_idx(stream: Any, dtype: np.dtype) -> Table:
@@ -40,12 +44,10 @@ def read_idx(stream: Any, dtype: np.dtype) -> Table:
         shape = struct.unpack(f">{rank}I", stream.read(4 * rank))
     except struct.error:
         raise EOFError from None
-    stored = np.dtype(IDX_TYPES[code])
-    _check_shape(shape, stored)
-    rows = Rows.join(Rows.from_dense(block, dtype) for block in _blocks(stream, shape, stored))
+    table = _read(stream, shape, np.dtype(IDX_TYPES[code]), dtype)
     if stream.read(1):
         raise Error(f"there is more data than the {' x '.join(map(str, shape))} values that its header gives")
-    return Table(rows, image_shape=_image_shape(shape))
+    return table
 
 
 def read_npy(stream: Any, dtype: np.dtype) -> Table:
@@ -55,9 +57,19 @@ def read_npy(stream: Any, dtype: np.dtype) -> Table:
         shape, fortran_order, stored = read_header(stream)
     except (ValueError, SyntaxError, TypeError, tokenize.TokenError):
         raise Error("the header of this NumPy array is damaged") from None
+    if not fortran_order and stored.kind not in "US":
+        return _read(stream, shape, stored, dtype)
     _check_shape(shape, stored)
-    flat = np.concatenate([block.ravel() for block in _blocks(stream, shape, stored)])
+    limits.check(math.prod(shape), limits.STORED_VALUES, "values in column order")  # these must be read whole
+    flat = np.concatenate([block.ravel() for _, block in _blocks(stream, shape, stored)])
     return from_array(flat.reshape(shape, order="F" if fortran_order else "C"), dtype)
+
+
+def _read(stream: Any, shape: tuple[int, ...], stored: np.dtype, dtype: np.dtype) -> Table:
+    _check_shape(shape, stored)
+    tables = (from_array(block, dtype, first) for first, block in _blocks(stream, shape, stored))
+    head = next(tables)
+    return replace(head, rows=Rows.join(table.rows for table in chain([head], tables)))
 
 
 @contextmanager
@@ -89,6 +101,7 @@ def read_npz(path: Path, member: str, dtype: np.dtype) -> Table:
 def _check_shape(shape: tuple[int, ...], stored: np.dtype) -> None:
     if stored.kind not in "biufUS" or not stored.itemsize:
         raise Error(f"the array holds values of type {stored}, not numbers; pickled objects are never loaded")
+    limits.check(len(shape), 8, "dimensions")
     if not shape or min(shape) <= 0:
         raise Error("there are no rows of data")
     limits.check(shape[0], limits.ROWS, "rows")
@@ -96,17 +109,13 @@ def _check_shape(shape: tuple[int, ...], stored: np.dtype) -> None:
     limits.check(math.prod(shape) * stored.itemsize, limits.UNPACKED_BYTES, "bytes")
 
 
-def _blocks(stream: Any, shape: tuple[int, ...], stored: np.dtype) -> Iterator[np.ndarray]:
-    """The array, some rows at a time: a header that promises too much then costs no memory."""
-    width = math.prod(shape[1:])
-    step = max(1, 4 * BLOCK_VALUES // (width * stored.itemsize))
-    for first in range(0, shape[0], step):
-        size = min(step, shape[0] - first) * width * stored.itemsize
+def _blocks(stream: Any, shape: tuple[int, ...], stored: np.dtype) -> Iterator[tuple[int, np.ndarray]]:
+    """Some rows at a time, with the number of the first: a header that promises too much then costs no memory."""
+    row_bytes = math.prod(shape[1:]) * stored.itemsize
+    limits.check(row_bytes, BLOCK_BYTES, "bytes in a row")
+    for first in range(0, shape[0], BLOCK_BYTES // row_bytes):
+        size = min(BLOCK_BYTES // row_bytes, shape[0] - first) * row_bytes
         content = stream.read(size)
         if len(content) < size:
             raise EOFError
-        yield np.frombuffer(content, stored).reshape(-1, width)
-
-
-def _image_shape(shape: tuple[int, ...]) -> tuple[int, int, int] | None:
-    return (shape[1], shape[2], math.prod(shape[3:])) if len(shape) > 2 else None
+        yield first, np.frombuffer(content, stored).reshape(-1, *shape[1:])

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from nn import limits
 from nn.errors import Error
 from nn.files import arrays, cache
 from nn.files.labels import IMAGE_SUFFIXES, Labels, labels_of
@@ -90,9 +91,10 @@ def _reader_key() -> str:
 def read_table(
     path: Path, dtype: np.dtype, cached: bool = True, member: str | None = None, row_as_column: bool = False
 ) -> Table:
+    before = path.stat()
+    limits.check(before.st_size, limits.UNPACKED_BYTES, "bytes")
     if not cached or not path.is_file():  # a pipe can be read only once
         return _parse(path, dtype, member, row_as_column)
-    before = path.stat()
     name = cache.key(_reader_key(), cache.file_key(path), dtype.str, member, row_as_column)
     if content := cache.get(name):
         return Table.from_bytes(content)
