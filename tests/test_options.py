@@ -53,10 +53,14 @@ def assert_threads_change_nothing(monkeypatch, x, y, **options):
 
 @pytest.mark.parametrize("density", [0.2, 1])
 @pytest.mark.parametrize(
-    "options", [{"hidden": 16}, {"hidden": "70,9"}, EVERYTHING], ids=["plain", "deep", "everything"]
+    "options",
+    [{"hidden": 16}, {"hidden": "70,9"}, {"batch_size": 410}, EVERYTHING],
+    ids=["plain", "deep", "long batch", "everything"],
 )
 def test_the_number_of_threads_changes_nothing(monkeypatch, options, density):
-    assert_threads_change_nothing(monkeypatch, *make_data(101, 100, 4, density), **options)
+    assert_threads_change_nothing(
+        monkeypatch, *make_data(options.get("batch_size", 100) + 1, 100, 4, density), **options
+    )
 
 
 def assert_resumes_exactly(tmp_path, x, y, **options):

@@ -1,5 +1,7 @@
 """The command line: the only code that prints or exits. Heavy imports wait until a command needs them."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -36,6 +38,8 @@ def run(load_command: Callable[[], Any]) -> None:
     if sys.hexversion < 0x030B0000:
         sys.exit(f"Error: this needs Python 3.11 or newer, not {sys.version.split()[0]}")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here uses BLAS, and its idle threads spin
+    gc.set_threshold(100_000)  # start-up makes many objects and no garbage
+    atexit.register(gc.freeze)  # and the way out need not search them either
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

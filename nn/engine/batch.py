@@ -61,6 +61,14 @@ def share_grid(batch: Batch, rows: int, panels: int) -> tuple[range, range]:
 
 
 @kernel
+def share_samples(batch: Batch, panels: int) -> tuple[range, range]:
+    """The same for a result with a row for each sample. A long batch outweighs the weights, so it stays put."""
+    if batch.count > 100 * panels:
+        return range(batch.start, batch.stop), range(panels)
+    return share_grid(batch, batch.count, panels)
+
+
+@kernel
 def meet(batch: Batch) -> None:
     """Wait until every thread has come this far."""
     if batch.threads > 1:

@@ -6,7 +6,7 @@ backward:  dw[k] = x[k] * dy for the same k,  db = dy,  both summed over the bat
 The neurons are taken a panel at a time, and one vector holds a panel's weights from one input.
 """
 
-from nn.engine.batch import Batch, meet, share, share_grid
+from nn.engine.batch import Batch, meet, share, share_samples
 from nn.engine.layers.weighted import in_panels
 from nn.engine.product import panel_lanes
 from nn.engine.simd import Vectors, after, prefetch, splat
@@ -19,7 +19,7 @@ CACHE_LINE = 64
 class Sparse:
     def forward(self, batch: Batch) -> None:
         x, columns, lanes = self.x.values, self.x.columns, self.w.lanes
-        samples, panels = share_grid(batch, batch.count, self.panels)
+        samples, panels = share_samples(batch, self.panels)
         for panel in range(panels.start, panels.stop):
             w = after(self.w, panel * self.x.width * lanes)
             for i in range(samples.start, samples.stop):
