@@ -1,12 +1,16 @@
 import pickle
+import tomllib
 
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import python
+from conftest import ROOT, python
 from sklearn.base import is_classifier
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_breast_cancer, load_iris, load_wine
 from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import nn
 
@@ -67,3 +71,12 @@ def test_columns_are_matched_by_name_and_inverted_images_are_refused(digits):
         model.predict(x.iloc[:, ::-1].rename(columns={x.columns[0]: "other"}))
     with pytest.raises(nn.Error, match="light ground"):
         nn.Classifier(epochs=0).fit(*digits).predict(255 - digits[0])
+
+
+@pytest.mark.parametrize("load", [load_iris, load_wine, load_breast_cancer])
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_the_quick_config_is_as_accurate_as_scikit_learns_mlp(load):
+    x, y = load(return_X_y=True)
+    ours = nn.Classifier(**tomllib.loads((ROOT / "configs" / "quick.toml").read_text()))
+    theirs = make_pipeline(StandardScaler(), MLPClassifier(random_state=0))
+    assert cross_val_score(ours, x, y).mean() > cross_val_score(theirs, x, y).mean() - 0.015
