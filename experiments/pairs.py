@@ -1,4 +1,4 @@
-"""Check that every pair of options reaches 90% in five epochs with the rate that the program picks."""
+"""Find the pairs of options that miss 90% in five epochs with the rate that the program picks."""
 
 import itertools
 from dataclasses import replace
