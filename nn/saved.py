@@ -39,12 +39,13 @@ def _facts(model: Model) -> dict[str, Any]:
 
 def save(model: Model, path: Path) -> None:
     """The companion repeats the model, so that a kill between the two writes leaves a whole state to resume from."""
+    facts = _facts(model)
     try:
         if model.state:
             state = {STATE + name: tensor for name, tensor in model.state.items()}
-            models.write(companion(path), model.network.tensors | state, _facts(model))
+            models.write(companion(path), model.network.tensors | state, facts)
     finally:
-        models.write(path, model.network.tensors, _facts(model))
+        models.write(path, model.network.tensors, facts)
     if not model.settings.has_state:
         companion(path).unlink(missing_ok=True)
 

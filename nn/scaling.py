@@ -77,8 +77,9 @@ class Scaling:
 
     def check_polarity(self, rows: Rows) -> None:
         if self.pixels and self.low < self.high and abs(self.brightness - 0.5) > 0.25:
-            brightness = (rows.spread(100).mean(dtype=float) - self.low) / (self.high - self.low)
-            if abs(brightness - self.brightness) > 0.6 and np.ptp(rows.spread(100)):
+            some = rows.spread(100)
+            brightness = (some.mean(dtype=float) - self.low) / (self.high - self.low)
+            if abs(brightness - self.brightness) > 0.6 and np.ptp(some):
                 theirs, ours = ("light", "dark") if brightness > 0.5 else ("dark", "light")
                 raise Error(f"its images have a {theirs} ground, but the training set's a {ours} one; invert them")
 
