@@ -109,3 +109,28 @@ def test_foreign_newer_and_damaged_models_get_a_message_and_are_not_replaced(cou
     ):
         refused(program("predict", f"{name}.safetensors", JOB[5]), name, cause)
     refused(program(*JOB[:5], "--save-model", "foreign.safetensors"), "--force")
+
+
+MODELS = ROOT / "tests" / "models"
+
+
+def assert_resumes_as_format_1_did(name, epochs, *arguments):
+    """The file of more epochs was trained without a break, by the release that saved the other."""
+    succeeds(
+        *arguments, "--epochs", epochs, "--resume", MODELS / f"{name}.safetensors", "--save-model", "m.safetensors"
+    )
+    resumed, unbroken = load_file("m.safetensors"), load_file(MODELS / f"{name}-{epochs}-epochs.safetensors")
+    assert resumed.keys() == unbroken.keys()
+    for key, tensor in unbroken.items():
+        np.testing.assert_allclose(resumed[key], tensor, atol=1e-9)
+
+
+def test_a_tables_model_of_format_1_predicts_and_resumes(course):
+    table = MODELS / "trees.csv"
+    assert "Accuracy: 100.00%" in succeeds("evaluate", MODELS / "format-1-table-7-epochs.safetensors", table)
+    assert_resumes_as_format_1_did("format-1-table", 7, 3, 5, 3, table, table)
+
+
+def test_a_cnn_of_format_1_resumes_with_its_companion(course, digits):
+    np.savetxt("d.csv", np.c_[digits[1], digits[0]][:100], "%d", ",")
+    assert_resumes_as_format_1_did("format-1-cnn", 4, 784, "conv3x5s2,bn,pool2,6", 10, "d.csv", "d.csv")
