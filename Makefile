@@ -49,13 +49,13 @@ search: .venv/search.done ## Search modern options on a validation split, with O
 compare: setup ## Chart accuracy against time, from the linear baseline to the best CNN
 	$(RUN) -m experiments.compare $(ARGS)
 
-part2: .venv/part2.done ## Part II: k-means, a self-organising map and EM
+part2: setup ## Part II: k-means, a self-organising map and EM
 	$(RUN) -m experiments.part2 $(ARGS)
 
-report: .venv/part2.done ## Run what is missing and write results/report.html
+report: setup ## Run what is missing and write results/report.html
 	$(RUN) -m experiments.report $(ARGS)
 
-submission: .venv/part2.done ## The same, then zip the code, report, plots and predictions
+submission: setup ## The same, then zip the code, report, plots and predictions
 	$(RUN) -m experiments.submission $(ARGS)
 
 test: .venv/dev.done ## Run the tests

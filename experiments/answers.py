@@ -69,7 +69,7 @@ def verdict(sweep: Sweep, rows: list[dict[str, Any]]) -> list[str]:
     """The most accurate setting, and those that the results cannot tell from it."""
     assert sweep.data.test
     best, *others = ranked(rows)
-    samples = len(sweep.data.test.rows)
+    samples = len(sweep.data.test.inputs)
     sampling = 1.96 * math.sqrt(2 * best["median"] * (1 - best["median"]) / samples)
     noise = max(sampling, best["high"] - best["low"])
     source = (

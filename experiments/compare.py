@@ -10,6 +10,7 @@ from nn import limits
 from nn.cli.sweep import conduct
 from nn.errors import Error
 from nn.files.config import known, read_toml
+from nn.files.guard import Guard
 from nn.files.streams import naming
 from nn.history import Epoch
 from nn.plots import style
@@ -30,19 +31,19 @@ def run(options: Options) -> Finding:
         plan = replace(
             plan, job=course.located(plan.job, options.data_dir), fixed=plan.fixed | {"threads": limits.cores()}
         )
-        sweep, frame, _ = conduct(plan, 1, options.fresh, None)
+        sweep, frame, _ = conduct(plan, 1, options.fresh, None, force=options.force)
         answers.settings_of(sweep, frame)  # refuses a run without a test accuracy
         histories[name] = sweep.outcomes[0].history
         table.append([name, answers.percent(frame.final_test_accuracy[0]), f"{frame.seconds[0]:.1f}"])
         method.append(f"{name}: {answers.settings_in_words(sweep.outcomes[0].settings)}.")
-    draw(histories, folder / "compare.png")
+    draw(histories, folder / "compare.png", sweep.guard)
     found = [f"{name}: {accuracy} after {seconds} s of training." for name, accuracy, seconds in table[1:]]
     finding = Finding("Beyond the assignment: accuracy against time", found, [folder / "compare.png"])
-    course.keep(replace(finding, answers=[], table=table, method=method + sweep.data.notes), folder)
+    course.keep(replace(finding, answers=[], table=table, method=method + sweep.data.notes), folder, sweep.guard)
     return finding
 
 
-def draw(histories: dict[str, list[Epoch]], path: Path) -> None:
+def draw(histories: dict[str, list[Epoch]], path: Path, guard: Guard) -> None:
     figure, axes = style.new(8, 4.8)
     for index, (name, history) in enumerate(histories.items()):
         errors = [max(0.05, 100 * (1 - (epoch.test_accuracy or 0))) for epoch in history]
@@ -67,7 +68,7 @@ def draw(histories: dict[str, list[Epoch]], path: Path) -> None:
     axes.minorticks_off()
     axes.invert_yaxis()
     axes.legend(loc="upper left", handlelength=3.5, fontsize=9)
-    style.save(figure, path)
+    style.save(figure, path, guard)
 
 
 if __name__ == "__main__":

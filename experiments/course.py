@@ -10,11 +10,11 @@ import click
 
 from experiments import CONFIGS, ROOT, sheet
 from nn import cli
-from nn.cli.options import PATH
+from nn.cli.options import PATH, force
 from nn.cli.sweep import conduct, sweep_options
 from nn.cli.terminal import say
-from nn.files import atomic
-from nn.files.reader import packed_or_not
+from nn.data.reader import packed_or_not
+from nn.files.guard import Guard, Kind
 from nn.settings import Job
 from nn.sweep.plan import Plan
 from nn.sweep.running import Sweep
@@ -33,6 +33,7 @@ class Options:
     jobs: int | None = None
     fresh: bool = False
     scheduler: str | None = None
+    force: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,10 @@ class Finding:
     working: list[str] = field(default_factory=list)
 
 
-def keep(finding: Finding, folder: Path) -> None:
+def keep(finding: Finding, folder: Path, guard: Guard) -> None:
     """Store the finding of an experiment that the report shows but never starts."""
     facts = asdict(finding) | {"plots": [path.name for path in finding.plots]}
-    atomic.write(folder / "finding.json", json.dumps(facts, indent=1).encode())
+    guard.write_text(folder / "finding.json", Kind.RESULT, json.dumps(facts, indent=1))
 
 
 def kept(folder: Path) -> list[Finding]:
@@ -76,7 +77,7 @@ def located(job: Job, data_dir: Path | None) -> Job:
 def sweep(name: str, options: Options) -> tuple[Sweep, Any, list[Path]]:
     plan = Plan.read(options.config or CONFIGS / f"{name}.toml", options.seeds, options.results_dir / name)
     plan = replace(plan, job=located(plan.job, options.data_dir))
-    return conduct(plan, options.jobs, options.fresh, options.scheduler)
+    return conduct(plan, options.jobs, options.fresh, options.scheduler, force=options.force)
 
 
 def run_script(
@@ -87,6 +88,6 @@ def run_script(
     def main(**options: Any) -> None:
         say("", *experiment(Options(**options)).answers)
 
-    command = data_option(sheet.results_option()(sweep_options(main) if sweeps else main))
+    command = data_option(sheet.results_option()(force(sweep_options(main) if sweeps else main)))
     command = sheet.config_option(config)(command) if config else command
     cli.run(lambda: click.command(help=description)(command))

@@ -10,15 +10,17 @@ import numpy as np
 from experiments import longhand, sheet
 from experiments.course import Finding
 from experiments.longhand import LINKS, Numbers
-from nn import cli, problem
+from nn import cli
+from nn.cli.options import force
 from nn.cli.terminal import say, table
+from nn.data import problem, python
+from nn.data.preparation import Preparation
 from nn.errors import Error
-from nn.files import outputs
 from nn.files.config import known, read_toml
+from nn.files.guard import Guard, Kind
 from nn.files.streams import naming
 from nn.network import Network
 from nn.plots import style
-from nn.preparation import Preparation
 from nn.settings import Settings
 from nn.training import Run
 
@@ -71,11 +73,11 @@ def run_engine(example: Example) -> list[Numbers]:
         precision="float64",
         scale="none",
     )
-    samples = problem.from_arrays(example.samples, np.argmax(example.targets, 1), np.dtype(np.float64))
+    samples = python.training_samples(example.samples, np.argmax(example.targets, 1), settings)
     preparation = Preparation.fit(samples, settings, 2)
     tensors = {key: np.vectorize(example.weights.get)(names) for key, names in TENSORS.items()}
     training = Run(
-        problem.assemble(samples, None, preparation),
+        problem.assemble(samples, None, preparation, settings),
         settings,
         replace(Network.new(settings, preparation.shape, 2), tensors=tensors),
     )
@@ -100,7 +102,7 @@ def check(example: Example) -> Check:
     return Check(steps[0][1], by_hand, by_engine, difference)
 
 
-def draw(weights: Numbers, path: Path) -> None:
+def draw(weights: Numbers, path: Path, guard: Guard) -> None:
     figure, axes = style.new(8, 4.6)
     places = {f"{kind}{n}": np.array([3.0 * column, 3.0 - 2 * n]) for column, kind in enumerate("xho") for n in (1, 2)}
     for name, (source, target) in LINKS.items():
@@ -119,7 +121,7 @@ def draw(weights: Numbers, path: Path) -> None:
         axes.text(*place, name, ha="center", va="center", fontsize=13, bbox=circle)
     axes.set(xlim=(-0.6, 6.9), ylim=(-2.3, 2.3), title="The 2-2-2 network and its starting weights")
     axes.axis("off")
-    style.save(figure, path)
+    style.save(figure, path, guard)
 
 
 def comparison(result: Check) -> list[str]:
@@ -135,13 +137,13 @@ def connects(name: str) -> str:
     return f"bias of {target}" if source == "1" else f"{source} to {target}"
 
 
-def run(config: Path, results_dir: Path, show: Callable[..., None] = lambda *_: None) -> Finding:
+def run(config: Path, results_dir: Path, guard: Guard, show: Callable[..., None] = lambda *_: None) -> Finding:
     example, folder = read(config), results_dir / "handcalc"
     result = check(example)
     lines = ["The first update, by hand", *result.working, *comparison(result), ""]
     show(*lines)
-    outputs.write_text(folder / "working.txt", "\n".join(lines))
-    draw(example.weights, folder / "network.png")
+    guard.write_text(folder / "working.txt", Kind.RESULT, "\n".join(lines))
+    draw(example.weights, folder / "network.png", guard)
     if not result.difference <= TOLERANCE:
         raise Error(f"the engine and the hand calculation differ by {result.difference:.1e}")
     found = f"The engine agrees with the hand calculation: the largest difference is {result.difference:.1e}."
@@ -152,8 +154,9 @@ def run(config: Path, results_dir: Path, show: Callable[..., None] = lambda *_: 
 @click.command(help=__doc__)
 @sheet.config_option("handcalc.toml")
 @sheet.results_option()
-def main(config: Path, results_dir: Path) -> None:
-    finding = run(config, results_dir, say)
+@force
+def main(config: Path, results_dir: Path, force: bool) -> None:
+    finding = run(config, results_dir, Guard([config], force), say)
     say(
         *finding.answers,
         f"Check w1 to w12 in {finding.plots[0]} against the figure on your own sheet. If they differ, edit {config}.",

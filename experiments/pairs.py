@@ -7,8 +7,8 @@ from typing import Any
 
 from experiments import CONFIGS, course
 from experiments.course import Finding, Options
-from nn import problem
 from nn.cli.terminal import say
+from nn.data import problem
 from nn.errors import Error
 from nn.files.config import read_config
 from nn.settings import JOB, Job, Settings, in_words, pick

@@ -10,8 +10,9 @@ from experiments import CONFIGS, answers, course, sheet
 from experiments.course import Finding, Options
 from nn.cli.sweep import conduct
 from nn.cli.terminal import say
-from nn.files import atomic, outputs
+from nn.files import outputs
 from nn.files.config import known, read_config
+from nn.files.guard import Guard, Kind
 from nn.files.streams import naming
 from nn.settings import JOB, SETTINGS, Job, Settings, in_words, pick
 from nn.sweep.plan import Plan
@@ -33,6 +34,9 @@ def run(options: Options) -> Finding:
         )
         replace(fixed, **final)
         job = course.located(Job(**pick(values, JOB)), options.data_dir)
+    guard = Guard([*job.files, path], options.force)
+    for name in "trials.csv", "best.toml", "summary.csv":
+        guard.claim(folder / name, Kind.RESULT)
     search = Search(job, fixed, space, folder, options.fresh)
     say(*search.data.notes, f"{total} trials, {len(search.trials)} already finished")
     for trial in search.run(total, options.jobs):
@@ -41,17 +45,16 @@ def run(options: Options) -> Finding:
     rows = [
         [t.number, *(rounded(t.params)[name] for name in space), t.state.name.lower(), t.value] for t in search.trials
     ]
-    outputs.write_text(
-        folder / "trials.csv", outputs.as_csv([["trial", *space, "state", "validation_accuracy"], *rows])
+    guard.write_text(
+        folder / "trials.csv", Kind.RESULT, outputs.as_csv([["trial", *space, "state", "validation_accuracy"], *rows])
     )
 
     chosen, validated = search.best()
     best = pick(values, SETTINGS) | chosen | {"validation": 0} | final
-    write_config(
-        folder / "best.toml", job, best, f"Chosen from {len(rows)} trials by validation accuracy ({validated:.2%})."
-    )
+    remark = f"Chosen from {len(rows)} trials by validation accuracy ({validated:.2%})."
+    guard.write_text(folder / "best.toml", Kind.RESULT, as_config(job, best, remark))
     plan = Plan.read(folder / "best.toml", options.seeds or seeds, folder)
-    sweep, frame, plots = conduct(plan, options.jobs, options.fresh, options.scheduler)
+    sweep, frame, plots = conduct(plan, options.jobs, options.fresh, options.scheduler, force=options.force)
     scores = frame.final_test_accuracy.fillna(0).tolist()
     found = [
         f"A search of {len(rows)} trials, of {fixed.epochs} epochs each, chose by validation accuracy alone; "
@@ -61,14 +64,18 @@ def run(options: Options) -> Finding:
     ]
     method = [f"Settings: {answers.settings_in_words(sweep.outcomes[0].settings, ('seed',))}.", *sweep.data.notes]
     finding = Finding("Experiment 4, continued: a search over modern options", found, plots, method=method)
-    course.keep(finding, folder)
+    course.keep(finding, folder, guard)
     return finding
 
 
-def write_config(path: Path, job: Job, settings: dict[str, Any], remark: str) -> None:
-    files = {name: value.as_posix() if isinstance(value, Path) else value for name, value in vars(job).items() if value}
+def as_config(job: Job, settings: dict[str, Any], remark: str) -> str:
+    files = {
+        name: value.as_posix() if isinstance(value, Path) else value
+        for name, value in vars(job).items()
+        if value is not None
+    }
     lines = [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in (files | settings).items()]
-    atomic.write(path, "\n".join([f"# {remark}", *lines, ""]).encode())
+    return "\n".join([f"# {remark}", *lines, ""])
 
 
 if __name__ == "__main__":

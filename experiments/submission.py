@@ -5,7 +5,7 @@ import zipfile
 
 from experiments import ROOT, baseline, course, report
 from experiments.course import Finding, Options
-from nn.files import atomic
+from nn.files.guard import Guard, Kind
 
 CODE = [
     "neural_network.py",
@@ -27,8 +27,8 @@ Unzip this beside the course's data files. With Python 3.11 or newer, in that fo
     python neural_network.py 784 30 10 TrainDigitX.csv.gz TrainDigitY.csv.gz TestDigitX.csv.gz PredictDigitY.csv.gz
 
 If pip calls the environment externally managed, first run `python -m venv .venv` and activate it.
-The first run compiles for a few seconds. To repeat every experiment, install `".[part2]"` in place of `.`
-and run `python -m experiments.report --data-dir .`
+The first run compiles for a few seconds. To repeat every experiment,
+run `python -m experiments.report --data-dir .`
 
 | file | holds |
 |---|---|
@@ -41,7 +41,9 @@ and run `python -m experiments.report --data-dir .`
 
 
 def run(options: Options) -> Finding:
-    plots, results, content = report.run(options).plots, options.results_dir, io.BytesIO()
+    results, guard = options.results_dir, Guard(force=options.force)
+    guard.claim(results / "submission.zip", Kind.RESULT)
+    plots, content = report.run(options).plots, io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         archive.writestr("README.md", README)
         for path in sorted(path for pattern in CODE for path in ROOT.glob(pattern)):
@@ -51,7 +53,7 @@ def run(options: Options) -> Finding:
             archive.write(path, f"plots/{path.parent.name}-{path.name}")
         for name, hand_in_name in zip(baseline.PREDICTIONS, HAND_IN_NAMES, strict=True):
             archive.write(results / name, hand_in_name)
-    atomic.write(results / "submission.zip", content.getvalue())
+    guard.write(results / "submission.zip", Kind.RESULT, [content.getvalue()])
     return Finding("The submission", [f"Wrote {results / 'submission.zip'}."])
 
 

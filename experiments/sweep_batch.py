@@ -8,6 +8,7 @@ from experiments import answers, course
 from experiments.course import Finding, Options
 from nn.errors import Error
 from nn.files import outputs
+from nn.files.guard import Guard, Kind
 
 LEAST_NOISE = 0.05  # of a timing, as a share of it
 WHY = (
@@ -26,8 +27,10 @@ def run(options: Options) -> Finding:
         row["seconds"], row["updates"] = settings.epochs * statistics.median(times), row["typical"]["updates"]
         row["noise"] = max(LEAST_NOISE * row["seconds"], settings.epochs * (max(times) - min(times)))
     timings = [[row["batch_size"], row["updates"], round(row["seconds"], 3)] for row in rows]
-    outputs.write_text(sweep.plan.folder / "time.csv", outputs.as_csv([["batch_size", "updates", "seconds"], *timings]))
-    plots = [plots[1], draw(rows, sweep.plan.folder / "time.png"), plots[0]]
+    sweep.guard.write_text(
+        sweep.plan.folder / "time.csv", Kind.RESULT, outputs.as_csv([["batch_size", "updates", "seconds"], *timings])
+    )
+    plots = [plots[1], draw(rows, sweep.plan.folder / "time.png", sweep.guard), plots[0]]
 
     columns = [["Updates", "Seconds"], *([f"{row['updates']:,}", f"{row['seconds']:.2f}"] for row in rows)]
     table = [left + right for left, right in zip(answers.table(rows), columns, strict=True)]
@@ -49,7 +52,7 @@ def slowest(rows: list[dict[str, Any]]) -> list[str]:
     return lines
 
 
-def draw(rows: list[dict[str, Any]], path: Path) -> Path:
+def draw(rows: list[dict[str, Any]], path: Path, guard: Guard) -> Path:
     from nn.plots import style
 
     figure, axes = style.new(6.5, 3.8)
@@ -61,7 +64,7 @@ def draw(rows: list[dict[str, Any]], path: Path) -> Path:
     axes.set(title="Training time against batch size", xlabel="Batch size", ylabel="Seconds")
     axes.margins(y=0.18)
     axes.grid(axis="x", visible=False)
-    style.save(figure, path)
+    style.save(figure, path, guard)
     return path
 
 

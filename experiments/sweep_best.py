@@ -2,7 +2,7 @@
 
 from experiments import answers, course
 from experiments.course import Finding, Options
-from nn.files import outputs
+from nn.files.guard import Kind
 
 ROWS_SHOWN = 10
 
@@ -17,7 +17,7 @@ def run(options: Options) -> Finding:
             f"It was reached at epoch {epoch} with {answers.settings_in_words(sweep.outcomes[index].settings)}."
         )
     found += answers.verdict(sweep, rows)[len(sweep.plan.grid["seed"]) == 1 :]
-    outputs.write_text(sweep.plan.folder / "best.txt", "\n".join([*found, answers.BY_TEST, ""]))
+    sweep.guard.write_text(sweep.plan.folder / "best.txt", Kind.RESULT, "\n".join([*found, answers.BY_TEST, ""]))
     table = answers.table(answers.ranked(rows)[:ROWS_SHOWN])
     method = [
         f"The table has the best {len(table) - 1} of {len(rows)} settings; the heat map has all.",

@@ -37,10 +37,10 @@ class Module:
         return math.prod(weight) * self.shape[0] * self.shape[1] if len(weight) > 1 else 0
 
 
-def input_shape(settings: Settings, width: int, stated: Shape | None = None) -> Shape:
-    """The shape that was asked for, else the file's own, else a grey square if one fits."""
+def input_shape(settings: Settings, width: int) -> Shape:
+    """With no samples to look at: the shape that was asked for, else a grey square if one fits."""
     side = math.isqrt(width)
-    shape = settings.shape or stated or ((side, side, 1) if side**2 == width else (1, 1, width))
+    shape = settings.shape or ((side, side, 1) if side**2 == width else (1, 1, width))
     if math.prod(shape) != width:
         raise Error(f"the image shape {settings.image_shape} has {math.prod(shape)} values, but a sample has {width}")
     return shape

@@ -7,10 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from nn import saved
+from nn.data import python
 from nn.errors import Error
 from nn.files.config import known
+from nn.files.guard import Guard
 from nn.model import Model
-from nn.problem import labels_from_array
 from nn.settings import SETTINGS, Settings
 from nn.training import train
 
@@ -40,15 +41,17 @@ class Classifier:
     def predict_proba(self, X: Any) -> np.ndarray:
         """The output activations, scaled so that each row sums to 1. The columns follow `classes_`."""
         model = self._fitted()
-        activations = model.activations(model.net_inputs(model.scale(X))) + 1e-300
+        activations = np.concatenate(list(model.scores(model.scale(X)))) + 1e-300
         return np.asarray(activations / activations.sum(1, keepdims=True))
 
     def score(self, X: Any, y: Any) -> float:
-        guesses = self.predict(X)
-        neurons = self.model_.preparation.neurons
-        return float((neurons(labels_from_array(y, len(guesses))) == neurons(guesses)).mean())
+        model = self._fitted()
+        winners, classes = model.winners(model.scale(X)), model.preparation.classes
+        return float((model.preparation.targets(python.labels(y, len(winners), classes)) == winners).mean())
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, path: str | PathLike[str], force: bool = False) -> None:
+        """An existing file is replaced only if it is a finished model, or with `force`."""
+        saved.claim(Guard(force=force), Path(path))
         saved.save(self._fitted(), Path(path))
 
     @classmethod

@@ -1,9 +1,27 @@
-"""The error that the library raises."""
+"""The error that the library raises, and helpers for wording one."""
+
+from collections.abc import Sequence
 
 
 class Error(ValueError):
     """A problem that the user can mend. Its text is one line that names the cause."""
 
+    has_source = False  # whether that line starts with the name of the file at fault
+
+
+class AmbiguousError(Error):
+    """A file can be read in several ways. The text gives the option that picks each."""
+
 
 class DivergedError(Error):
     """Training reached NaN or infinity."""
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 sample" or "1,200 samples"."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def some_of(things: Sequence[object], most: int = 6) -> str:
+    """A list for a message. Of a long one, only the ends."""
+    return ", ".join(map(str, things if len(things) <= most else [*things[: most // 2], "...", things[-1]]))

@@ -8,44 +8,57 @@ import numpy as np
 
 from nn import metrics
 from nn.architecture import ACTIVATIONS
+from nn.data import labels
+from nn.data.scaling import Inputs
+from nn.files.guard import Guard
 from nn.model import Model
-from nn.rows import Rows
 
 MISTAKES_SHOWN, NEURONS_SHOWN, CHANNELS_SHOWN = 24, 60, 16
+
+
+def plot_paths(model: Model, folder: Path) -> list[Path]:
+    """What `Evaluation.draw` will write."""
+    is_cnn = any(module.kind == "Conv2d" for module in model.network.modules)
+    names = ["confusion", "mistakes", *(["filters", "feature-maps"] if is_cnn else ["weights"])]
+    return [folder / f"{name}.png" for name in names]
 
 
 @dataclass(frozen=True)
 class Evaluation:
     model: Model
-    rows: Rows  # scaled
-    truth: np.ndarray
-    guesses: np.ndarray
+    inputs: Inputs
+    confusion: metrics.Confusion
     confidence: np.ndarray  # the winning output's activation
 
     @classmethod
-    def of(cls, model: Model, rows: Rows, truth: np.ndarray) -> "Evaluation":
-        z = model.net_inputs(rows)
-        return cls(model, rows, truth, model.winners(z), model.activations(z).max(1))
+    def of(cls, model: Model, inputs: Inputs, truth: np.ndarray) -> "Evaluation":
+        classes, winners, confidence = np.array(model.preparation.classes), [], []
+        for z in model.network.net_inputs(inputs, model.settings.threads):
+            winners.append(z.argmax(1))
+            confidence.append(model.activations(z).max(1))
+        known = labels.class_numbers(truth, model.preparation.classes)
+        if truth.dtype.kind != classes.dtype.kind and (known < 0).any():
+            truth, classes = truth.astype(str), classes.astype(str)
+        as_spelt_in_training = np.where(known < 0, truth, classes[known]) if (known < 0).any() else classes[known]
+        confusion = metrics.Confusion.of(as_spelt_in_training, classes[np.concatenate(winners)])
+        return cls(model, inputs, confusion, np.concatenate(confidence))
 
-    @property
-    def confusion(self) -> metrics.Confusion:
-        return metrics.Confusion.of(self.truth, self.guesses)
-
-    def draw(self, folder: Path) -> dict[str, Path]:
+    def draw(self, folder: Path, guard: Guard) -> dict[str, Path]:
         from nn.plots import pictures, style
 
         figures = {"confusion": pictures.confusion(self.confusion), "mistakes": self._mistakes(), **self._weights()}
         for name, figure in figures.items():
-            style.save(figure, folder / f"{name}.png")
+            style.save(figure, folder / f"{name}.png", guard)
         return {name: folder / f"{name}.png" for name in figures}
 
     def _mistakes(self) -> Any:
         from nn.plots.pictures import short, tiles
 
-        wrong = np.flatnonzero(np.not_equal(*metrics.comparable(self.truth, self.guesses)))
+        classes, truth, guesses = self.confusion.classes, self.confusion.truth, self.confusion.guesses
+        wrong = np.flatnonzero(truth != guesses)
         worst = wrong[np.argsort(-self.confidence[wrong], kind="stable")[:MISTAKES_SHOWN]]
-        captions = [f"true {short(self.truth[i], 9)}\nsaid {short(self.guesses[i], 9)}" for i in worst]
-        images = self.model.preparation.as_images(self.rows.take(worst).dense())
+        captions = [f"true {short(classes[truth[i]], 9)}\nsaid {short(classes[guesses[i]], 9)}" for i in worst]
+        images = self.model.preparation.as_images(self.inputs.take(worst))
         return tiles(images, "The most confident mistakes" if len(worst) else "No mistakes", captions)
 
     def _weights(self) -> dict[str, Any]:
@@ -69,8 +82,8 @@ class Evaluation:
         """The first sample, then its channels after each convolution with its normalisation and activation."""
         from nn.plots.pictures import strips
 
-        network, sample = self.model.network, self.rows.take(np.arange(1))
-        maps = {"input": self.model.preparation.as_images(sample.dense())[0]}
+        network, sample = self.model.network, self.inputs.between(0, 1)
+        maps = {"input": self.model.preparation.as_images(sample.take(np.arange(1)))[0]}
         for index, module in enumerate(network.modules):
             if module.kind == "Conv2d":
                 end = index + 1

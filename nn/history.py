@@ -34,6 +34,6 @@ def kept(history: list[Epoch], settings: Settings) -> Epoch:
     return max(history, key=lambda epoch: epoch.validation_accuracy or 0) if settings.patience else history[-1]
 
 
-def is_over(history: list[Epoch], settings: Settings) -> bool:
-    stalled = bool(history and settings.patience and len(history) - kept(history, settings).epoch >= settings.patience)
-    return stalled or len(history) >= settings.epochs
+def is_over(epochs_done: int, kept_epoch: int, settings: Settings) -> bool:
+    stalled = settings.patience is not None and epochs_done - kept_epoch >= settings.patience
+    return stalled or epochs_done >= settings.epochs

@@ -8,11 +8,15 @@ ROWS = 20_000_000
 COLUMNS = 65_536  # a column's number is stored in two bytes
 LINE_CHARACTERS = 1 << 24
 UNPACKED_BYTES = 16 << 30
-STORED_VALUES = 600_000_000  # non-zero values in one file
+STORED_BYTES = 4_000_000_000  # the numbers of one file, as they are held in memory
+TEXT_CHARACTERS = 500_000_000  # in one file's cells that are not numbers
+SHEET_BYTES = 1 << 30  # of a workbook, unpacked: it is read whole
+PREAMBLE_LINES = 10_000
+LABEL_CHARACTERS = 250
 CLASSES = 10_000
 PARAMETERS = 100_000_000
 BATCH_VALUES = 1_000_000_000  # activations held for one batch
-IMAGE_PIXELS = 80_000_000
+IMAGE_PIXELS = 250_000_000  # a phone's largest photos have 200 million
 SWEEP_RUNS = 10_000
 
 

@@ -8,15 +8,6 @@ import numpy as np
 Z_95 = 1.959963984540054
 
 
-def comparable(truth: np.ndarray, guesses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """If only one side has names, numbers are compared as text."""
-    return (truth, guesses) if truth.dtype.kind == guesses.dtype.kind else (truth.astype(str), guesses.astype(str))
-
-
-def accuracy(truth: np.ndarray, guesses: np.ndarray) -> float:
-    return float(np.equal(*comparable(truth, guesses)).mean())
-
-
 def interval(share: float, count: int) -> tuple[float, float]:
     """Wilson's 95% confidence interval for a share of `count` trials."""
     pull = Z_95**2 / count
@@ -27,27 +18,48 @@ def interval(share: float, count: int) -> tuple[float, float]:
 @dataclass(frozen=True)
 class Confusion:
     classes: np.ndarray
-    counts: np.ndarray  # a row for each true class, a column for each predicted one
+    truth: np.ndarray  # each sample's class, as a place in `classes`
+    guesses: np.ndarray
 
     @classmethod
     def of(cls, truth: np.ndarray, guesses: np.ndarray) -> "Confusion":
-        classes, which = np.unique(np.concatenate(comparable(truth, guesses)), return_inverse=True)
-        cells = which[: len(truth)] * len(classes) + which[len(truth) :]
-        return cls(classes, np.bincount(cells, minlength=len(classes) ** 2).reshape(len(classes), -1))
+        """If only one side has names, numbers are compared as text."""
+        both = [truth, guesses] if truth.dtype.kind == guesses.dtype.kind else [truth.astype(str), guesses.astype(str)]
+        classes, which = np.unique(np.concatenate(both), return_inverse=True)
+        return cls(classes, which[: len(truth)], which[len(truth) :])
+
+    def counts(self, shown: np.ndarray) -> np.ndarray:
+        """For some of the classes: a row for each true one, and a column for each predicted one."""
+        place = np.full(len(self.classes), len(shown))
+        place[shown] = np.arange(len(shown))
+        side = len(shown) + 1  # the last row and column take all the others
+        cells = np.bincount(place[self.truth] * side + place[self.guesses], minlength=side**2)
+        return cells.reshape(side, side)[:-1, :-1]
+
+    def _count(self, samples: np.ndarray) -> np.ndarray:
+        return np.bincount(samples, minlength=len(self.classes))
+
+    @property
+    def accuracy(self) -> float:
+        return float((self.truth == self.guesses).mean())
+
+    @property
+    def right(self) -> np.ndarray:
+        return self._count(self.truth[self.truth == self.guesses])
 
     @property
     def support(self) -> np.ndarray:
-        return np.asarray(self.counts.sum(1))
+        return self._count(self.truth)
 
     @property
     def precision(self) -> np.ndarray:
         """0 for a class that is never predicted."""
-        return np.asarray(self.counts.diagonal() / np.maximum(self.counts.sum(0), 1))
+        return np.asarray(self.right / np.maximum(self._count(self.guesses), 1))
 
     @property
     def recall(self) -> np.ndarray:
-        return np.asarray(self.counts.diagonal() / np.maximum(self.support, 1))
+        return np.asarray(self.right / np.maximum(self.support, 1))
 
     @property
     def f1(self) -> np.ndarray:
-        return np.asarray(2 * self.counts.diagonal() / (self.counts.sum(0) + self.support))
+        return np.asarray(2 * self.right / (self._count(self.guesses) + self.support))

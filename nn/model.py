@@ -1,15 +1,16 @@
 """A trained network with all that using it needs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from nn.data import python
+from nn.data.preparation import Preparation
+from nn.data.scaling import Inputs
 from nn.history import Epoch, is_over, kept
 from nn.network import Network
-from nn.preparation import Preparation
-from nn.problem import from_arrays
-from nn.rows import Rows
 from nn.settings import Settings
 
 
@@ -24,7 +25,7 @@ class Model:
 
     @property
     def finished(self) -> bool:
-        return is_over(self.history, self.settings)
+        return is_over(len(self.history), self.kept_epoch.epoch if self.history else 0, self.settings)
 
     @property
     def kept_epoch(self) -> Epoch:
@@ -34,18 +35,20 @@ class Model:
         """The label of each sample in an array or a data frame."""
         return self.labels(self.scale(x))
 
-    def scale(self, x: Any) -> Rows:
-        return self.preparation.scale(from_arrays(x, None, self.network.dtype))
+    def scale(self, x: Any) -> Inputs:
+        samples = python.later_samples(x, None, self.preparation, self.settings)
+        return self.preparation.scale(samples, self.network.dtype, advice=None)
 
-    def labels(self, rows: Rows) -> np.ndarray:
-        """The label of each sample that is already scaled."""
-        return self.winners(self.net_inputs(rows))
+    def labels(self, inputs: Inputs) -> np.ndarray:
+        return np.asarray(np.array(self.preparation.classes)[self.winners(inputs)])
 
-    def net_inputs(self, rows: Rows) -> np.ndarray:
-        return self.network.net_inputs(rows, self.settings.threads)
+    def winners(self, inputs: Inputs) -> np.ndarray:
+        """The output neuron with the highest activation, for each sample."""
+        return np.concatenate([z.argmax(1) for z in self.network.net_inputs(inputs, self.settings.threads)])
 
-    def winners(self, z: np.ndarray) -> np.ndarray:
-        return np.asarray(np.array(self.preparation.classes)[z.argmax(1)])
+    def scores(self, inputs: Inputs) -> Iterator[np.ndarray]:
+        """The output activations, some samples at a time."""
+        return map(self.activations, self.network.net_inputs(inputs, self.settings.threads))
 
     def activations(self, z: np.ndarray) -> np.ndarray:
         """The outputs, in float64: there, fewer of them round to 1."""

@@ -1,16 +1,19 @@
 """A network: its modules, their tensors, and what it makes of some samples."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nn.architecture import Module, Shape, design
 from nn.chance import Purpose, generator
-from nn.engine.passes import SPARSE_BELOW, Blueprint, Prediction, useful_threads
+from nn.data.scaling import Inputs
+from nn.engine.passes import Blueprint, Prediction, useful_threads
 from nn.engine.storage import Store
-from nn.rows import Rows
 from nn.settings import Settings
+
+OUTPUTS_AT_ONCE = 1 << 21  # with thousands of classes, all the scores would outweigh the samples
 
 
 @dataclass(frozen=True)
@@ -38,27 +41,33 @@ class Network:
         """The modules up to the last net input. The cost applies the output's activation itself."""
         return self.modules[:-1] if self.modules[-1].kind == "Sigmoid" else self.modules
 
-    def blueprint(self, rows: Rows, threads: int | None, training: Settings | None = None) -> Blueprint:
+    def blueprint(self, rows: Inputs, threads: int | None, training: Settings | None = None) -> Blueprint:
         """The network, laid out for the engine to work on samples like these."""
-        sparse = self.modules[0].kind == "Linear" and (
-            rows.density < SPARSE_BELOW or (training is not None and training.batch_size < 3)
-        )
+        sparse = self.modules[0].kind == "Linear" and rows.sparse is not None
         sharers = useful_threads(self.body, min(training.batch_size, len(rows)), threads) if training else 1
         keeps_gradients = training is not None and (training.optimizer != "sgd" or training.weight_decay > 0)
         return Blueprint(
             self.shape, self.body, Store(self.tensors, self.dtype, sparse, sharers, keeps_gradients), threads
         )
 
-    def net_inputs(self, rows: Rows, threads: int | None = None) -> np.ndarray:
-        """The output neurons' net inputs. The highest has the highest activation, even where those round to 1."""
-        return Prediction(self.blueprint(rows, threads), rows).run()
+    def net_inputs(self, rows: Inputs, threads: int | None = None) -> Iterator[np.ndarray]:
+        """The output neurons' net inputs, some samples at a time.
 
-    def outputs_after(self, count: int, rows: Rows) -> np.ndarray:
+        The highest has the highest activation, even where those round to 1.
+        """
+        return self.in_parts(self.blueprint(rows, threads), rows, np.arange(len(rows)))
+
+    def in_parts(self, plan: Blueprint, rows: Inputs, order: np.ndarray) -> Iterator[np.ndarray]:
+        step = max(1, OUTPUTS_AT_ONCE // self.modules[-1].shape[2])
+        for first in range(0, len(order), step):
+            yield Prediction(plan, rows, order[first : first + step]).run()
+
+    def outputs_after(self, count: int, rows: Inputs) -> np.ndarray:
         """What the first `count` modules make of some samples, as images."""
         plan = replace(self.blueprint(rows, 1), modules=self.modules[:count])
         return Prediction(plan, rows).run().reshape(-1, *self.modules[count - 1].shape)
 
-    def distorted(self, rows: Rows, order: np.ndarray, settings: Settings) -> np.ndarray:
+    def distorted(self, rows: Inputs, order: np.ndarray, settings: Settings) -> np.ndarray:
         """Some samples as augmentation would change them."""
         return Prediction(Blueprint(self.shape, [], Store({}, self.dtype, False, 1), 1), rows, order, settings).run()
 

@@ -27,6 +27,10 @@ def checked(definition: Field, value: Any) -> Any:
         if not isinstance(value, str) or value.strip().lower() not in about["choices"]:
             raise Error(f"{name} must be one of {', '.join(about['choices'])}, not {value!r}")
         return value.strip().lower()
+    if kind is bool:
+        if not isinstance(value, bool):
+            raise Error(f"{name} must be true or false, not {value!r}")
+        return value
     if kind is Path:
         if not isinstance(value, str | Path) or not str(value) or not str(value).isprintable():
             raise Error(f"{name} must be the name of a file, not {value!r}")
@@ -98,6 +102,17 @@ class Settings(Checked):
     elastic: float = setting(0.0, float, "Augment: bend it by about this many pixels.", below=1000)
     scale: str = setting("auto", str, "How to scale inputs: auto, none, range, standard, or a number to divide by.")
     image_shape: str | None = setting(None, str, "HEIGHTxWIDTH or HEIGHTxWIDTHxCHANNELS, if a sample is not a square.")
+    missing: str = setting(
+        "refuse", str, "For a gap in a table: fill uses the training set's median or commonest value.", "refuse", "fill"
+    )
+    images: str = setting(
+        "auto",
+        str,
+        "For image files: marks are cropped and centred as MNIST's are, and plain ones only resized.",
+        "auto",
+        "marks",
+        "plain",
+    )
 
     threads: int | None = setting(
         None, int, "The most threads to use. It never changes a result.  [default: every core]", least=1, below=1025
@@ -151,6 +166,15 @@ class Job(Checked):
     predictions: Path | None = setting(None, Path, "Receives the predicted labels.")
     test_labels: Path | None = setting(None, Path, "The test labels.  [default: TestDigitY beside TestDigitX]")
     label_column: str | None = setting(None, str, "The column of labels: a name, first, last, or a number from 1.")
+    id_column: str | None = setting(None, str, "The column of ids, which are copied to the predictions.")
+    ignore_column: str | None = setting(None, str, "Columns to leave out. Repeat it, or join them with commas.")
+    header: bool | None = setting(None, bool, "Whether the first line of a table names its columns.")
+    transpose: bool | None = setting(None, bool, "Whether a table holds each image column by column, as EMNIST does.")
+
+    @property
+    def files(self) -> list[Path | None]:
+        """Those that it reads."""
+        return [self.train_x, self.train_y, self.test_x, self.test_labels]
 
 
 SETTINGS = {definition.name: definition for definition in fields(Settings)}

@@ -7,15 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from nn import schedules, tuning, validation
+from nn import migration, schedules, tuning, validation
 from nn.chance import Purpose, generator
-from nn.engine.passes import Prediction, Training
+from nn.data import python
+from nn.data.preparation import Preparation
+from nn.data.problem import Problem, assemble
+from nn.data.scaling import Inputs
+from nn.engine.passes import Training
 from nn.errors import DivergedError, Error
 from nn.history import Epoch, is_over, kept
 from nn.model import Model
 from nn.network import Network
-from nn.preparation import Preparation
-from nn.problem import Problem, assemble, from_arrays
 from nn.settings import Settings
 
 
@@ -24,9 +26,10 @@ def train(
 ) -> Model:
     """Train a new network on arrays. With `test=(x, y)`, the history has the test accuracy of each epoch."""
     settings = settings or Settings()
-    samples = from_arrays(x, [] if y is None else y, np.dtype(settings.precision))
-    test_samples = test and from_arrays(*test, np.dtype(settings.precision), "test")
-    return Run(assemble(samples, test_samples, Preparation.fit(samples, settings, outputs)), settings).finish()
+    samples = python.training_samples(x, y, settings)
+    preparation = Preparation.fit(samples, settings, outputs)
+    test_samples = python.later_samples(*test, preparation, settings, "test") if test else None
+    return Run(assemble(samples, test_samples, preparation, settings), settings).finish()
 
 
 @dataclass(frozen=True)
@@ -36,47 +39,54 @@ class Progress:
     epochs: int
     state: dict[str, np.ndarray]  # weights and the optimizer's memory, as the engine lays them out
     kept: dict[str, np.ndarray]  # the same at the epoch that the model keeps
+    kept_epoch: int
 
 
 class Run:
     def __init__(self, problem: Problem, settings: Settings, start: Network | None = None) -> None:
         self.problem, self.settings = problem, tuning.resolve(settings)
         preparation, train, test = problem.preparation, problem.train, problem.test
-        assert train.neurons is not None
-        self.neurons, (self.samples, held) = train.neurons, validation.split(train.neurons, settings)
+        assert train.targets is not None
+        self.targets, (self.samples, held) = train.targets, validation.split(train.targets, settings)
         self.network = start or Network.new(self.settings, preparation.shape, len(preparation.classes))
-        plan = self.network.blueprint(train.rows, settings.threads, settings)
-        self.store, self.training = plan.store, Training(plan, train.rows, len(self.samples), settings)
-        self.exams = {}  # the samples that are predicted after each epoch, and their right answers
+        plan = self.network.blueprint(train.inputs, settings.threads, settings)
+        self.store, self.training = plan.store, Training(plan, train.inputs, len(self.samples), settings)
+        self.plan, self.exams = plan, {}  # the samples that are predicted after each epoch, and their right answers
         if len(held):
-            self.exams["validation"] = Prediction(plan, train.rows, held), train.neurons[held]
-        if test and test.neurons is not None:
-            self.exams["test"] = Prediction(plan, test.rows), test.neurons
+            self.exams["validation"] = train.inputs, held, train.targets[held]
+        if test and test.targets is not None:
+            self.exams["test"] = test.inputs, np.arange(len(test.inputs)), test.targets
         self.history: list[Epoch] = []
-        self.progress = Progress(0, state := self.store.snapshot(), state)
+        self.progress = Progress(0, state := self.store.snapshot(), state, 0)
 
     def epochs(self, tick: Callable[[float], None] | None = None) -> Iterator[Epoch]:
         """Train the remaining epochs. `tick` hears several times a second how much of the current one is done."""
         settings = self.settings
-        while not is_over(self.history, settings):
+        while not is_over(len(self.history), self.progress.kept_epoch, settings):
             number, began = len(self.history) + 1, time.perf_counter()
             order = generator(settings.seed, Purpose.SHUFFLE, number).permutation(self.samples)
             if settings.dropout or settings.augments:
                 self.training.key[0] = generator(settings.seed, Purpose.ENGINE, number).integers(2**63)
             rates = schedules.rates(settings, number, self.training.steps)
-            cost, accuracy = self.training.run(number, order, self.neurons, rates, tick)
+            cost, accuracy = self.training.run(number, order, self.targets, rates, tick)
             seconds = time.perf_counter() - began
 
             state = self.store.snapshot()
             if not all(np.isfinite(values).all() for values in state.values()):
                 raise DivergedError(f"the weights reached NaN or infinity in epoch {number}; try a lower learning rate")
-            marks = {name: float((exam.run().argmax(1) == right).mean()) for name, (exam, right) in self.exams.items()}
+            marks = {name: self._accuracy(*exam) for name, exam in self.exams.items()}
             epoch = Epoch(number, cost, accuracy, marks.get("test"), seconds, marks.get("validation"))
             self.history.append(epoch)
-            self.progress = Progress(
-                number, state, state if kept(self.history, settings) is epoch else self.progress.kept
-            )
+            before = self.progress
+            if not before.kept_epoch or kept([self.history[before.kept_epoch - 1], epoch], settings) is epoch:
+                self.progress = Progress(number, state, state, number)
+            else:
+                self.progress = replace(before, epochs=number, state=state)
             yield epoch
+
+    def _accuracy(self, inputs: Inputs, order: np.ndarray, targets: np.ndarray) -> float:
+        winners = np.concatenate([z.argmax(1) for z in self.network.in_parts(self.plan, inputs, order)])
+        return float((winners == targets).mean())
 
     def finish(self, tick: Callable[[float], None] | None = None) -> Model:
         for _ in self.epochs(tick):
@@ -115,10 +125,13 @@ class Run:
             raise Error(
                 f"it has had {len(model.history)} epochs already; --epochs is the total, not {settings.epochs} more"
             )
-        if problem.train.key != model.training_data:
+        if not migration.is_same_data(problem.train, model.training_data):
             raise Error("it was trained on other samples or labels than these")
         run = cls(problem, settings, model.network)
         best = run.progress.kept
         run.store.restore(model.state)
-        run.history, run.progress = list(model.history), Progress(len(model.history), run.store.snapshot(), best)
+        run.history = list(model.history)
+        run.progress = Progress(
+            len(model.history), run.store.snapshot(), best, model.kept_epoch.epoch if model.history else 0
+        )
         return run

@@ -23,6 +23,11 @@ def resolve(settings: Settings) -> Settings:
     return replace(settings, init=init, learning_rate=settings.learning_rate or float(f"{_rate(settings, init):.2g}"))
 
 
+def usual_rate(settings: Settings) -> float:
+    """The rate that these settings would get if they named none."""
+    return resolve(replace(settings, learning_rate=None)).learning_rate or ASSIGNMENT_RATE
+
+
 def _rate(settings: Settings, init: str) -> float:
     small_batch = min(1, settings.batch_size / ASSIGNMENT_BATCH)
     if settings.optimizer in ADAPTIVE_RATES:

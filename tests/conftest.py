@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "data"
 os.environ["NN_CACHE_DIR"] = str(ROOT / ".pytest_cache" / "nn")
+os.environ["NN_STATE_DIR"] = str(ROOT / ".pytest_cache" / "nn-state")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)

@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import JOB, program, succeeds
+from test_layouts import read_labels
 
 from nn.errors import Error
-from nn.files import atomic, cache, reader
+from nn.files import atomic, cache
 
 
 @pytest.fixture
@@ -22,7 +23,7 @@ def test_a_changed_file_with_the_same_size_and_date_is_read_again(tmp_path, empt
         path.write_text(text)
         os.utime(path, (5, 5))
         for _ in range(2):
-            assert reader.read_labels(path).values.tolist() == list(map(int, text.split()))
+            assert read_labels(path, cached=True) == list(map(int, text.split()))
     assert len(list(empty_cache.iterdir())) == 2
 
 
@@ -63,5 +64,5 @@ def test_a_locked_target_is_untouched_and_the_result_is_kept(tmp_path, monkeypat
     target.write_bytes(b"old")
     monkeypatch.setattr(Path, "replace", locked)
     with pytest.raises(Error, match="kept in"):
-        atomic.write(target, b"new")
+        atomic.write(target, [b"new"])
     assert {path.name[:5]: path.read_bytes() for path in tmp_path.iterdir()} == {"Predi": b"old", "kept-": b"new"}

@@ -62,14 +62,14 @@ def test_it_does_not_import_scikit_learn():
     assert python("-c", code).stdout == "False\n"
 
 
-def test_columns_are_matched_by_name_and_inverted_images_are_refused(digits):
+def test_columns_are_matched_by_name_and_inverted_images_get_a_warning(digits):
     x, y = load_iris(return_X_y=True, as_frame=True)
     model = nn.Classifier().fit(x, pd.get_dummies(y.map(dict(enumerate("abc")))))
     assert model.classes_.tolist() == ["a", "b", "c"]
     np.testing.assert_array_equal(model.predict(x.iloc[:, ::-1].rename(columns=str.upper)), model.predict(x))
-    with pytest.raises(nn.Error, match="another order"):
+    with pytest.raises(nn.Error, match="lacks 1 column"):
         model.predict(x.iloc[:, ::-1].rename(columns={x.columns[0]: "other"}))
-    with pytest.raises(nn.Error, match="light ground"):
+    with pytest.warns(UserWarning, match="light ground"):
         nn.Classifier(epochs=0).fit(*digits).predict(255 - digits[0])
 
 

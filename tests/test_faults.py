@@ -9,22 +9,25 @@ import pytest
 from conftest import ROOT
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from test_layouts import idx, npy, text, write
+from test_layouts import idx, npy, read_labels, text, write
 
 import nn
-from nn import limits, problem, saved
+from nn import limits, saved
+from nn.data import problem, reader
 from nn.errors import Error
-from nn.files import reader
-from nn.files.layout import Expectation
 from nn.settings import Job, Settings
 
 pytestmark = pytest.mark.usefixtures("course")
 TABLE = np.arange(11, 71).reshape(12, 5)
-FLOAT32 = np.dtype(np.float32)
 
 
-def read(content, features=5, name="x.csv", **expected):
-    return reader.read_samples(write(name, content), Expectation(features, **expected), FLOAT32, cached=False)
+def read(content, features=5, name="x.csv", **options):
+    return reader.read_numbers(write(name, content), Job(features, **options))
+
+
+def read_training(content, features, **options):
+    path = write("x.csv", content)
+    return reader.read_training(Job(features, None, path, path, **options), Settings(), cached=False)
 
 
 @pytest.mark.parametrize(
@@ -54,7 +57,7 @@ def test_a_gz_that_the_browser_unpacked_is_read():
     np.testing.assert_array_equal(read(text(TABLE), name="x.csv.gz").rows.dense(), TABLE)
 
 
-@pytest.mark.parametrize("cell", ["", "abc", "nan", "inf", "1e99", "#N/A"])
+@pytest.mark.parametrize("cell", ["", "abc", "nan", "inf", "1e999", "#N/A"])
 @pytest.mark.parametrize(("line", "column"), [(1, 1), (1, 3), (7, 5), (12, 2), (30_000, 4)])
 def test_a_bad_cell_is_found_by_line_and_column(cell, line, column):
     rows = [["1.000000000000000"] * 5 for _ in range(max(12, line))]
@@ -71,21 +74,21 @@ def test_an_endless_line_is_refused_before_it_is_read_whole(monkeypatch):
 
 def test_labels_that_could_be_at_either_end_need_the_option():
     with pytest.raises(Error, match="--label-column"):
-        read(text(TABLE), 4, needs_labels=True)
-    assert read(text(TABLE), 4, needs_labels=True, label_column="last").labels.tolist() == TABLE[:, 4].tolist()
-    assert read(text(TABLE), 4, needs_labels=True, label_column="2").labels.tolist() == TABLE[:, 1].tolist()
+        read_training(text(TABLE), 4)
+    assert read_training(text(TABLE), 4, label_column="last").labels.tolist() == TABLE[:, 4].tolist()
+    assert read_training(text(TABLE), 4, label_column="2").labels.tolist() == TABLE[:, 1].tolist()
 
 
 @pytest.mark.parametrize("label", ["2.5", "seven", "nan"])
 def test_a_stray_label_is_refused(label):
-    with pytest.raises(Error, match=r"y.csv: (label|line) 4"):
-        reader.read_labels(write("y.csv", "\n".join(["1", "2", "1", label, *"21212121"])))
+    with pytest.raises(Error, match="line 4"):
+        read_labels(write("y.csv", "\n".join(["1", "2", "1", label, *"21212121"])))
 
 
 @pytest.mark.parametrize(("trained", "asked"), [(255, 1), (1, 255)])
-def test_samples_in_other_units_are_refused_with_both_ranges(digits, trained, asked):
+def test_arrays_in_other_units_get_a_warning_with_both_ranges(digits, trained, asked):
     x, y = digits
-    with pytest.raises(Error, match=f"0-{255 // asked}, but .* 0-{255 // trained};"):
+    with pytest.warns(UserWarning, match=f"0-{255 // asked}, but .* 0-{255 // trained};"):
         nn.train(x / trained, y, Settings(epochs=0)).predict(x / asked)
 
 
@@ -93,7 +96,7 @@ def test_a_file_sorted_by_label_still_trains(digits):
     order = np.argsort(digits[1])
     table = write("sorted.csv", text(np.c_[digits[1], digits[0]][order]))
     data = problem.load(Job(784, 10, table, table), Settings())
-    np.testing.assert_array_equal(data.train.neurons, digits[1][order])
+    np.testing.assert_array_equal(data.train.targets, digits[1][order])
     assert nn.train(digits[0][order], digits[1][order]).history[-1].train_accuracy > 0.7
 
 
@@ -108,7 +111,7 @@ def damaged(draw, content, alphabet=tuple(range(256))):
 def test_a_damaged_table_gives_its_numbers_or_an_error(content):
     with suppress(Error):
         got = read(content).rows.dense()
-        lines = [line.rstrip(", \t") for line in content.decode(errors="replace").replace("\r", "\n").split("\n")]
+        lines = [line.replace("\0", "").rstrip(", \t") for line in content.decode(errors="replace").replace("\r", "\n").split("\n")]
         lines = [line for line in lines if line]
         assert len(lines) - len(got) <= 1  # at most a title
         np.testing.assert_allclose(

@@ -49,4 +49,4 @@ def test_a_disagreement_fails(monkeypatch, tmp_path):
     real = handcalc.run_engine
     monkeypatch.setattr(handcalc, "run_engine", lambda example: [w | {"w5": w["w5"] + 1e-11} for w in real(example)])
     with pytest.raises(handcalc.Error, match="differ"):
-        handcalc.main.callback(CONFIG, tmp_path)
+        handcalc.main.callback(CONFIG, tmp_path, force=False)

@@ -10,8 +10,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from nn import problem
-from nn.files import reader
+from nn.data import answers, problem
 from nn.settings import Job, Settings
 from nn.training import Run
 
@@ -79,9 +78,18 @@ def write(name, content, packed=False):
     return Path(name)
 
 
+def inputs_of(data):
+    return data.inputs.take(np.arange(len(data.inputs)))
+
+
+def read_labels(path, cached=False):
+    """The last reading is the one with a header, if the first line could be one."""
+    return answers.read(path, Job(), "train", cached)[-1].values.tolist()
+
+
 def assert_is(data, x, y):
-    np.testing.assert_allclose(data.rows.dense(), x / 255, atol=2e-7)
-    np.testing.assert_array_equal(data.neurons, y)
+    np.testing.assert_allclose(inputs_of(data), x / 255, atol=2e-7)
+    np.testing.assert_array_equal(data.targets, y)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -129,7 +137,7 @@ def test_a_folder_has_a_subfolder_for_each_class(digits, mode, inputs):
     loaded = problem.load(Job(inputs, None, *["images"] * 3), Settings())
     assert_is(loaded.train, digits[0][order], digits[1][order])
     assert_is(loaded.test, digits[0][order], digits[1][order])
-    assert problem.load(Job(None, None, "images", "images"), Settings(image_shape="8x6x3")).train.rows.width == 144
+    assert problem.load(Job(None, None, "images", "images"), Settings(image_shape="8x6x3")).train.inputs.width == 144
 
 
 @pytest.mark.parametrize(
@@ -158,7 +166,7 @@ def test_features_in_their_own_units_are_standardised_by_the_training_set():
     table = pd.DataFrame(x, columns=["mass", "depth", "tilt"]).assign(species=["oak", "ash"] * 40)
     train, test = write("a.csv", table[:60].to_csv(index=False)), write("b.csv", table[60:].to_csv(index=False))
     loaded = problem.load(Job(None, None, train, train, test), Settings(precision="float64"))
-    np.testing.assert_allclose(loaded.test.rows.dense(), (x[60:] - x[:60].mean(0)) / x[:60].std(0))
+    np.testing.assert_allclose(inputs_of(loaded.test), (x[60:] - x[:60].mean(0)) / x[:60].std(0))
     assert loaded.preparation.classes == ["ash", "oak"]
 
 
@@ -184,7 +192,7 @@ def test_one_sample_may_be_a_column_or_a_square(digits):
 )
 def test_named_labels_as_pandas_and_r_save_them(save):
     names = pd.Series(["oak", "ash", "elm"] * 4, name="Species")
-    assert reader.read_labels(write("y.csv", save(names))).values.tolist() == names.tolist()
+    assert read_labels(write("y.csv", save(names))) == names.tolist()
 
 
 def test_a_table_of_file_names_labels_a_folder_by_name(digits):
@@ -200,5 +208,6 @@ def test_row_numbers_under_any_name_and_a_first_row_of_0_1():
     table = pd.DataFrame({"PassengerId": range(1, 41), "Survived": [0, 1] * 20, "Fare": np.arange(40) / 41})
     path = write("t.csv", table.to_csv(index=False))
     data = problem.load(Job(None, None, path, path), Settings())
-    assert (data.train.rows.width, data.preparation.classes) == (1, [0, 1])
-    assert len(reader.read_table(write("q.csv", "0,1\n0.5,0.5\n0.9,0.1\n"), reader.FLOAT64).rows) == 3
+    assert (data.train.inputs.width, data.preparation.classes) == (1, [0, 1])
+    job = Job(2, 2, write("q.csv", "0,1\n0.5,0.5\n0.9,0.1\n"), write("y.csv", "1\n0\n1\n"))
+    assert len(problem.load(job, Settings()).train.inputs) == 3

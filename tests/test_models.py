@@ -82,14 +82,15 @@ def test_ctrl_c_keeps_the_last_epoch_and_spares_a_finished_model(course, finishe
 
 
 def test_a_long_run_is_saved_as_it_goes(course, monkeypatch):
-    from nn import problem
     from nn.cli.session import show_epochs
+    from nn.data import problem
+    from nn.files.guard import Guard
     from nn.settings import Job
     from nn.training import Run
 
     monkeypatch.setattr(saved, "SECONDS_BETWEEN_CHECKPOINTS", 0)
     run = Run(problem.load(Job(784, 10, *JOB[3:]), nn.Settings()), nn.Settings())
-    show_epochs(run, saved.Keeper(Path("m.safetensors"), False, None))
+    show_epochs(run, saved.Checkpoints(Path("m.safetensors"), Guard()))
     assert saved.load(Path("m.safetensors")).history[0] == run.history[0]
 
 
@@ -98,7 +99,7 @@ def test_foreign_newer_and_damaged_models_get_a_message_and_are_not_replaced(cou
     tensors = load_file("m.safetensors")
     save_file(tensors, "foreign.safetensors")
     save_file(
-        tensors, "newer.safetensors", {"neural_network": json.dumps(facts("m.safetensors") | {"format_version": 2})}
+        tensors, "newer.safetensors", {"neural_network": json.dumps(facts("m.safetensors") | {"format_version": 3})}
     )
     Path("cut.safetensors").write_bytes(Path("m.safetensors").read_bytes()[:-9])
     for name, cause in (

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from test_engine import make_data
 
 import nn
-from nn import problem, saved, validation
+from nn import saved, validation
+from nn.data import problem, python
+from nn.data.preparation import Preparation
 from nn.engine import pace, passes
-from nn.preparation import Preparation
 from nn.training import Run
 
 EVERYTHING = {
@@ -28,8 +29,8 @@ EXACT = {"precision": "float64", "scale": "none"}
 
 
 def make_problem(x, y, settings):
-    samples = problem.from_arrays(x, y, np.dtype(settings.precision))
-    return problem.assemble(samples, samples, Preparation.fit(samples, settings, None))
+    samples = python.training_samples(x, y, settings)
+    return problem.assemble(samples, samples, Preparation.fit(samples, settings, None), settings)
 
 
 def assert_same(a, b):

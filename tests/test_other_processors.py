@@ -29,8 +29,9 @@ def test_the_engine_is_right_when_compiled_for(target):
 def test_bounds_checks_catch_a_column_outside_the_weights():
     code = """
 import numpy as np, nn
-from nn.rows import Rows
+from nn.data.rows import SparseRows
 model = nn.train(np.eye(9), np.arange(9) % 2, nn.Settings(epochs=0, precision="float64"))
-model.labels(Rows(np.array([0, 1]), np.array([9], np.uint16), np.ones(1), 9))
+rows = SparseRows(np.array([0, 1]), np.array([9], np.uint16), np.ones(1), 9)
+model.labels(model.preparation.scaling.apply(rows, rows.values.dtype))
 """
     assert "reached outside an array" in python("-c", code, **TARGETS["generic, with bounds checks"]).stderr

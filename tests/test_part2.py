@@ -11,6 +11,7 @@ from sklearn.cluster import KMeans
 
 from experiments.part2 import em, kmeans, som
 from nn.errors import Error
+from nn.files.guard import Guard
 
 
 def test_the_three_programs_give_the_sheets_answers(tmp_path):
@@ -59,7 +60,7 @@ def test_a_students_own_table_and_starting_rows_are_used(tmp_path):
         "No.;density;sugar;ripe\n1;0,1;0,1;no\n2;0,2;0,1;no\n3;0,8;0,9;yes\n4;0,9;0,7;yes\n"
     )
     (tmp_path / "k.toml").write_text('table = "mine.csv"\nk = 2\nstart = [4, 3]')
-    finding = kmeans.run(tmp_path / "k.toml", tmp_path)
+    finding = kmeans.run(tmp_path / "k.toml", tmp_path, Guard())
     assert finding.answers[1] == "Cluster 1 has rows 1, 2, with mean (0.15, 0.1)."
     assert "made" not in finding.title
 

@@ -43,7 +43,9 @@ def test_photos_score_within_three_points_of_the_originals(model, digits, course
     for i in range(200):
         photograph(x[i], rng).save(f"photos/{i}.jpg", quality=75)
     done = program("predict", model, "photos", "--show", "seen.png")
-    guesses = pd.read_csv(io.StringIO(done.stdout), header=None)[1]
+    guesses = pd.read_csv(
+        io.StringIO(done.stdout),
+    ).label
     assert (guesses == y[:200]).mean() >= nn.Classifier.load(model).score(x[:200] / 256, y[:200]) - 0.03
     assert "inverted" in done.stderr
     assert Path("seen.png").exists()
@@ -54,9 +56,9 @@ def test_a_fine_pen_a_transparent_canvas_and_a_blank_page(model, course):
         image = Image.new(mode, (1500, 2000), paper)
         ImageDraw.Draw(image).ellipse((800, 300, 1150, 850), outline=pen, width=9)
         image.filter(ImageFilter.GaussianBlur(1)).save(name)
-    assert succeeds("predict", model, "pen.jpg", "canvas.png") == "pen.jpg,0\ncanvas.png,0\n"
+    assert succeeds("predict", model, "pen.jpg", "canvas.png") == "id,label\npen.jpg,0\ncanvas.png,0\n"
     Image.new("L", (300, 300), 200).save("blank.png")
-    refused(program("predict", model, "blank.png"), "blank.png", "no digit")
+    refused(program("predict", model, "blank.png"), "blank.png", "no mark")
     refused(program("predict", model, "--show", "blank.png", "pen.jpg"), "blank.png", "--force")
 
 
@@ -114,10 +116,10 @@ def test_labels_stay_text_in_files_and_plots(course):
 def test_metrics_agree_with_scikit_learn_and_scipy(pairs):
     truth, guesses = np.array(pairs).T
     ours = metrics.Confusion.of(truth, guesses)
-    np.testing.assert_array_equal(ours.counts, confusion_matrix(truth, guesses))
+    np.testing.assert_array_equal(ours.counts(np.arange(len(ours.classes))), confusion_matrix(truth, guesses))
     np.testing.assert_allclose(
         [ours.precision, ours.recall, ours.f1, ours.support],
         precision_recall_fscore_support(truth, guesses, zero_division=0),
     )
     wilson = binomtest(int((truth == guesses).sum()), len(truth)).proportion_ci(method="wilson")
-    np.testing.assert_allclose(metrics.interval(metrics.accuracy(truth, guesses), len(truth)), wilson, atol=1e-12)
+    np.testing.assert_allclose(metrics.interval(ours.accuracy, len(truth)), wilson, atol=1e-12)

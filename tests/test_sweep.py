@@ -69,7 +69,7 @@ def test_only_what_changed_is_redone(course, monkeypatch):
     text = FILES + "epochs = 2\n[grid]\nlearning_rate = [1, 2]"
     assert [len(run(text)[0]), len(run(text)[0]), len(run(text, fresh=True)[0])] == [2, 0, 2]
     assert run(text.replace("2]", "2, 3]"))[0] == ["learning_rate=3.0,seed=0"]
-    Path("out/runs/learning_rate=1.0,seed=0/run.json").write_text("{")
+    Path("out/runs/learning_rate=1.0,seed=0/run.json").unlink()
     assert len(run(text)[0]) == 1
     np.savetxt("TestDigitY.csv.gz", np.loadtxt("TestDigitY.csv.gz")[::-1])
     assert len(run(text)[0]) == 2

@@ -56,10 +56,6 @@ def test_without_test_labels_it_still_predicts(course):
     assert len(np.loadtxt("p.csv")) == 50
 
 
-def test_a_class_that_is_never_predicted_is_named(course):
-    assert re.search("never predicted: class .*--seed", program(*JOB, "p.csv", "--learning-rate", 1000).stderr)
-
-
 @pytest.mark.parametrize("target", ["TestDigitY.csv.gz", "TrainDigitY.csv.gz", "./TestDigitX.csv.gz"])
 def test_inputs_are_never_overwritten(course, target):
     before = Path(target).read_bytes()

@@ -76,5 +76,5 @@ def assert_follows_pytorch(x, y, folder, **settings):
         np.testing.assert_allclose(ours.network.tensors[name], tensor, atol=1e-10, rtol=0, err_msg=name)
     out = load(ours, folder).eval()(inputs).detach()
     out = out if s.cost == "quadratic" else out.softmax(1)
-    np.testing.assert_allclose(ours.activations(ours.net_inputs(ours.scale(x))), out, atol=1e-10, rtol=0)
+    np.testing.assert_allclose(np.concatenate(list(ours.scores(ours.scale(x)))), out, atol=1e-10, rtol=0)
     np.testing.assert_array_equal(ours.predict(x), out.argmax(1))

@@ -11,8 +11,8 @@ from experiments.bench.race import Entry, Race, on_each_thread_count
 ROWS = 20_000
 TIMED = "import sys, time\n{setup}\nbegan = time.perf_counter()\n{work}\nprint(time.perf_counter() - began)"
 OUR_READ = TIMED.format(
-    setup="import pathlib, numpy\nfrom nn.files import layout, reader, text",
-    work="reader.read_samples(pathlib.Path(sys.argv[1]), layout.Expectation(784), numpy.dtype('f4'), cached=False)",
+    setup="import pathlib, numpy\nfrom nn.data import formats, regular, text",
+    work="formats.read(pathlib.Path(sys.argv[1]), formats.Request(numpy.dtype('f4')), cached=False)",
 )
 TORCH_MODEL = """
 import sys, numpy, pandas, torch

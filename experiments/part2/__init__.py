@@ -9,7 +9,9 @@ import click
 from experiments import sheet
 from experiments.course import Finding
 from nn import cli
+from nn.cli import options
 from nn.cli.terminal import say
+from nn.files.guard import Guard
 
 
 def point(values: Iterable[float]) -> str:
@@ -29,9 +31,9 @@ def show(finding: Finding) -> None:
 
 
 def run_script(run: Callable[..., Finding], description: str | None, config: str, *more_options: Any) -> None:
-    def main(config: Path, results_dir: Path, **more: Any) -> None:
-        show(run(config, results_dir / "part2", **more))
+    def main(config: Path, results_dir: Path, force: bool, **more: Any) -> None:
+        show(run(config, results_dir / "part2", Guard([config], force), **more))
 
-    for option in (*more_options, sheet.results_option(), sheet.config_option(config)):
+    for option in (options.force, *more_options, sheet.results_option(), sheet.config_option(config)):
         main = option(main)
     cli.run(lambda: click.command(help=description)(main))

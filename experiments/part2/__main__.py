@@ -7,13 +7,16 @@ import click
 from experiments import part2, sheet
 from experiments.part2 import kmeans, questions
 from nn import cli
+from nn.cli import options
+from nn.files.guard import Guard
 
 
 @click.command(help=__doc__)
 @kmeans.table_option
 @sheet.results_option()
-def main(table: Path | None, results_dir: Path) -> None:
-    for finding in questions.findings(results_dir, table):
+@options.force
+def main(table: Path | None, results_dir: Path, force: bool) -> None:
+    for finding in questions.findings(results_dir, Guard(force=force), table):
         part2.show(finding)
 
 

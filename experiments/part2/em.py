@@ -14,6 +14,7 @@ from nn.cli.terminal import table as aligned
 from nn.errors import Error
 from nn.files import outputs
 from nn.files.config import known, read_toml
+from nn.files.guard import Guard, Kind
 from nn.files.streams import naming
 from nn.plots import style
 
@@ -83,7 +84,7 @@ def working(wins: np.ndarray, rounds: np.ndarray, steps: list[Estimate]) -> list
     return lines
 
 
-def draw(steps: list[Estimate], path: Path) -> None:
+def draw(steps: list[Estimate], path: Path, guard: Guard) -> None:
     figure, (left, right) = style.new(9, 3.6, columns=2)
     for j, chances in enumerate(np.transpose([step.chances for step in steps])):
         left.plot(chances, label=f"gambler {j + 1}", **style.series(j, len(steps)))
@@ -93,10 +94,10 @@ def draw(steps: list[Estimate], path: Path) -> None:
     left.legend()
     for axes in left, right:
         axes.locator_params("x", integer=True)
-    style.save(figure, path)
+    style.save(figure, path, guard)
 
 
-def run(config: Path, folder: Path) -> Finding:
+def run(config: Path, folder: Path, guard: Guard) -> Finding:
     with naming(config):
         given = known(
             read_toml(config),
@@ -126,8 +127,8 @@ def run(config: Path, folder: Path) -> Finding:
         [number, *step.chances.tolist(), *step.weights.tolist(), step.log_likelihood]
         for number, step in enumerate(steps)
     ]
-    outputs.write_text(folder / "em.csv", outputs.as_csv([header, *rows]))
-    draw(steps, folder / "em.png")
+    guard.write_text(folder / "em.csv", Kind.RESULT, outputs.as_csv([header, *rows]))
+    draw(steps, folder / "em.png", guard)
     first, last = (", ".join(f"{chance:.2f}" for chance in steps[i].chances) for i in (1, -1))
     found = f"After one step the chances are ({first}), and after {len(steps) - 1} they are ({last})."
     method = f"The mixing weights are {'learned, and end' if learn else 'fixed'} at {point(steps[-1].weights)}."

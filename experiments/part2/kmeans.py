@@ -16,15 +16,17 @@ from experiments.part2 import point
 from nn import limits
 from nn.cli.options import PATH
 from nn.cli.terminal import table as aligned
+from nn.data import reader
 from nn.errors import Error
-from nn.files import outputs, reader
+from nn.files import outputs
 from nn.files.config import known, read_toml
-from nn.files.dialect import LABEL_NAMES, is_text
+from nn.files.guard import Guard, Kind
 from nn.files.streams import naming
-from nn.files.table import counts_up, index_columns
 from nn.plots import style
+from nn.settings import JOB, Job, pick
 
 MOST_ROWS, MOST_ITERATIONS, ROWS_PRINTED = 5000, 1000, 40
+COLUMN_KEYS = ("header", "inputs", "id_column", "ignore_column")  # for a table that could be read in several ways
 TIE = 1e-12  # distances this close, relatively, are equal on paper and differ only by rounding
 table_option = click.option("--table", type=PATH, help="A CSV file of points for k-means, in place of the config's.")
 
@@ -52,21 +54,13 @@ def kmeans(points: np.ndarray, start: np.ndarray) -> list[Iteration]:
     return steps
 
 
-def read_points(path: Path) -> tuple[np.ndarray, list[str]]:
-    """The columns of numbers, without row numbers, names and labels."""
+def read_points(path: Path, job: Job) -> tuple[np.ndarray, list[str]]:
+    """The columns of numbers, without ids, text and labels."""
+    samples = reader.read_numbers(path, job)
     with naming(path):
-        table = reader.read_table(path, reader.FLOAT64, cached=False)
-        limits.check(len(table.rows), MOST_ROWS, "rows")
-        width, names = table.rows.width, table.header or [f"column {j + 1}" for j in range(table.rows.width)]
-        for j, cells in table.texts.items():
-            if 2 * sum(map(is_text, cells)) <= len(cells):
-                raise Error(table.text_faults[j])
-        numbered = width > 2 and len(table.rows) > 3 and counts_up(table.rows.column(0))
-        skipped = {*index_columns(table), *table.texts, *[0] * numbered}
-        kept = [j for j in range(width) if j not in skipped and names[j].lower() not in LABEL_NAMES - {"y"}]
-        if not kept:
-            raise Error("it has no column of numbers")
-        return table.rows.dense()[:, kept], [names[j] for j in kept]
+        limits.check(len(samples.rows), MOST_ROWS, "rows")
+    names = [(samples.schema.names and samples.schema.names[j]) or f"column {j + 1}" for j in samples.schema.features]
+    return samples.rows.dense().astype(float), names
 
 
 def starting_rows(values: dict[str, Any], count: int) -> np.ndarray:
@@ -100,7 +94,7 @@ def working(points: np.ndarray, start: np.ndarray, steps: list[Iteration]) -> li
     return lines
 
 
-def draw(points: np.ndarray, names: list[str], last: Iteration, title: str, path: Path) -> None:
+def draw(points: np.ndarray, names: list[str], last: Iteration, title: str, path: Path, guard: Guard) -> None:
     from scipy.cluster import hierarchy
 
     figure, (left, right) = style.new(9.5, 4.4, columns=2)
@@ -125,27 +119,29 @@ def draw(points: np.ndarray, names: list[str], last: Iteration, title: str, path
     right.set(title="Hierarchical clustering, average linkage", xlabel="Row", ylabel="Distance at which clusters merge")
     right.grid(axis="x", visible=False)
     figure.suptitle(title)
-    style.save(figure, path)
+    style.save(figure, path, guard)
 
 
-def run(config: Path, folder: Path, table: Path | None = None) -> Finding:
+def run(config: Path, folder: Path, guard: Guard, table: Path | None = None) -> Finding:
     with naming(config):
-        values = {"seed": 0} | known(read_toml(config), ("table", "k", "seed", "start"), ("table", "k"))
+        values = {"seed": 0} | known(read_toml(config), ("table", "k", "seed", "start", *COLUMN_KEYS), ("table", "k"))
+        job = Job(**pick(values, JOB))
     table = table or Path(str(values["table"]))
     table = (
         table
         if table.exists()
         else next((each for each in (config.parent / table, ROOT / table) if each.exists()), table)
     )
-    outputs.check_outputs([folder / "kmeans.csv"], [table])
-    points, names = read_points(table)
+    guard = guard.also_reading(table)
+    guard.claim(folder / "kmeans.csv", Kind.RESULT)
+    points, names = read_points(table, job)
     with naming(config):
         start = starting_rows(values, len(points))
     steps = kmeans(points, start)
     last, made_up = steps[-1], table.read_bytes()[:20].startswith(b"Made-up example")
     rows = [[i + 1, *row, last.clusters[i] + 1] for i, row in enumerate(points.tolist())]
-    outputs.write_text(folder / "kmeans.csv", outputs.as_csv([["row", *names, "cluster"], *rows]))
-    draw(points, names, last, "A made-up example table" if made_up else table.name, folder / "kmeans.png")
+    guard.write_text(folder / "kmeans.csv", Kind.RESULT, outputs.as_csv([["row", *names, "cluster"], *rows]))
+    draw(points, names, last, "A made-up example table" if made_up else table.name, folder / "kmeans.png", guard)
     found = [f"After {len(steps)} iterations the cost is {last.cost:.6g}."]
     for j, mean in enumerate(last.means):
         members = np.flatnonzero(last.clusters == j) + 1

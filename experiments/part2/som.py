@@ -10,6 +10,7 @@ from experiments.course import Finding
 from experiments.part2 import point
 from nn.files import outputs
 from nn.files.config import known, read_toml
+from nn.files.guard import Guard, Kind
 from nn.files.streams import naming
 from nn.plots import style
 
@@ -35,7 +36,9 @@ def draw_map(axes: Any, positions: np.ndarray, weights: np.ndarray, size: float 
     axes.plot(*weights.T, "o", color=style.COLOURS[0], markersize=size, label="neurons")
 
 
-def draw_step(positions: np.ndarray, before: np.ndarray, after: np.ndarray, x: np.ndarray, path: Path) -> None:
+def draw_step(
+    positions: np.ndarray, before: np.ndarray, after: np.ndarray, x: np.ndarray, path: Path, guard: Guard
+) -> None:
     before, after, x = (np.pad(np.atleast_2d(array), ((0, 0), (0, 1)))[:, :2] for array in (before, after, x))
     figure, panels = style.new(9, 3.8, columns=2, sharex=True, sharey=True)
     for axes, weights, title in zip(panels, (before, after), ("Before", "After"), strict=True):
@@ -49,10 +52,10 @@ def draw_step(positions: np.ndarray, before: np.ndarray, after: np.ndarray, x: n
             panels[1].annotate("", new, old, arrowprops={"arrowstyle": "->", "linestyle": "--", "shrinkB": 6})
     panels[0].set_ylabel("Second weight")
     panels[0].legend(loc="lower right")
-    style.save(figure, path)
+    style.save(figure, path, guard)
 
 
-def draw_radii(path: Path) -> None:
+def draw_radii(path: Path, guard: Guard) -> None:
     """Train three maps from one start, on the same points of the unit square."""
     rng, fading = np.random.default_rng(0), np.linspace(1, 0, STEPS)
     positions, start, inputs = (
@@ -73,10 +76,10 @@ def draw_radii(path: Path) -> None:
         draw_map(axes, positions, weights, 4)
         axes.set(title=title, xlim=(0, 1), ylim=(0, 1), aspect="equal")
     figure.suptitle(f"An {SIDE} x {SIDE} map after {STEPS:,} points from the unit square")
-    style.save(figure, path)
+    style.save(figure, path, guard)
 
 
-def run(config: Path, folder: Path) -> Finding:
+def run(config: Path, folder: Path, guard: Guard) -> Finding:
     with naming(config):
         values = known(read_toml(config), KEYS, KEYS)
         positions, x = sheet.numbers(values, "positions", None, None), sheet.numbers(values, "input", None)
@@ -105,9 +108,9 @@ def run(config: Path, folder: Path) -> Finding:
         [str(i + 1), point(positions[i]), point(w), f"{distances[i]:.4f}", f"{on_grid[i]:.4g}", point(new[i])]
         for i, w in enumerate(weights)
     ]
-    outputs.write_text(folder / "som.csv", outputs.as_csv(table))
-    draw_step(positions, weights, new, x, folder / "som.png")
-    draw_radii(folder / "som-radius.png")
+    guard.write_text(folder / "som.csv", Kind.RESULT, outputs.as_csv(table))
+    draw_step(positions, weights, new, x, folder / "som.png", guard)
+    draw_radii(folder / "som-radius.png", guard)
     moves = " ".join(f"Neuron {i + 1} moves to {point(new[i])}." for i in moved)
     found = f"Neuron {winner} wins. {moves}" + " The others stay." * (len(moved) < len(weights))
     return Finding(

@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -19,9 +20,13 @@ EXTRAS = {
     "torch": "peers",
     "jax": "peers",
     "sklearn": "peers",
-    "scipy": "part2",
 }
-DISTRIBUTIONS = {"PIL": "pillow", "sklearn": "scikit-learn"}
+DISTRIBUTIONS = {
+    "PIL": "pillow",
+    "sklearn": "scikit-learn",
+    "pillow_heif": "pillow-heif",
+    "python_calamine": "python-calamine",
+}
 
 
 def main() -> None:
@@ -42,6 +47,8 @@ def run(load_command: Callable[[], Any]) -> None:
     atexit.register(gc.freeze)  # and the way out need not search them either
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)  # a closed terminal must not cost the run
     try:
         import click
 

@@ -1,13 +1,13 @@
 """Options that several commands share, and those made from the table of settings."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import Field
+from dataclasses import Field, replace
 from pathlib import Path
 from typing import Any
 
 import click
 
-from nn.settings import JOB
+from nn.settings import JOB, SETTINGS, Job, Settings, pick
 
 PATH = click.Path(path_type=Path, readable=False)
 no_cache = click.option(
@@ -17,7 +17,16 @@ force = click.option("--force", is_flag=True, help="Replace an existing output, 
 quiet = click.option("--quiet", "-q", is_flag=True, help="Print only errors and warnings.")
 
 
-SCALE_ADVICE = "convert the file, or give --scale with the number that divides it into 0-1"
+def scale_advice(model: Any) -> str:
+    if len(model.preparation.scaling.offset) > 1:
+        return "save it in the training file's units"
+    return "convert the file, or give --scale with the number that divides it into 0-1"
+
+
+def for_reading(flags: dict[str, Any], trained_with: Settings) -> tuple[Job, Settings]:
+    """What the options of `reading` come to, for a model that was trained with these settings."""
+    values = given(flags)
+    return Job(**pick(values, JOB)), replace(trained_with, **pick(values, SETTINGS))
 
 
 def reading(command: Any) -> Any:
@@ -27,7 +36,8 @@ def reading(command: Any) -> Any:
         type=click.FloatRange(0, 1e30, min_open=True),
         help="Divide a table by this, in place of the model's own scaling.",
     )
-    return flags([JOB["label_column"]])(scale(no_cache(command)))
+    about_columns = [JOB[name] for name in ("label_column", "id_column", "ignore_column", "header", "transpose")]
+    return flags([*about_columns, SETTINGS["missing"]])(scale(no_cache(command)))
 
 
 def flags(definitions: Iterable[Field]) -> Callable[[Any], Any]:
@@ -35,15 +45,24 @@ def flags(definitions: Iterable[Field]) -> Callable[[Any], Any]:
 
     def decorate(command: Any) -> Any:
         for definition in reversed(list(definitions)):
-            about = definition.metadata
-            kind = click.Choice(about["choices"], case_sensitive=False) if about["choices"] else about["kind"]
-            default = "" if definition.default is None else f"  [default: {definition.default}]"
-            names = [f"--{definition.name.replace('_', '-')}", *["--lr"] * (definition.name == "learning_rate")]
-            command = click.option(*names, type=PATH if kind is Path else kind, help=about["help"] + default)(command)
+            command = _flag(definition)(command)
         return command
 
     return decorate
 
 
+def _flag(definition: Field) -> Callable[[Any], Any]:
+    about, name = definition.metadata, definition.name.replace("_", "-")
+    if about["kind"] is bool:
+        return click.option(f"--{name}/--no-{name}", default=None, help=about["help"])
+    kind = click.Choice(about["choices"], case_sensitive=False) if about["choices"] else about["kind"]
+    return click.option(
+        *([f"--{name}", "--lr"] if name == "learning-rate" else [f"--{name}"]),
+        type=PATH if kind is Path else kind,
+        multiple=name == "ignore-column",
+        help=about["help"] + ("" if definition.default is None else f"  [default: {definition.default}]"),
+    )
+
+
 def given(values: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value is not None}
+    return {name: value for name, value in values.items() if value not in (None, ())}

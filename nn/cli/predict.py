@@ -1,17 +1,23 @@
 """`predict`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from nn.cli import options, terminal
-from nn.cli.terminal import say
+from nn.cli.terminal import say, warn
+from nn.errors import Error
 
 if TYPE_CHECKING:
+    from nn.data.samples import Samples
+    from nn.data.scaling import Inputs
+    from nn.files.guard import Guard
     from nn.model import Model
 
 SAMPLES_SHOWN = 48
+Parts = list[tuple["Samples", "Inputs"]]  # of each input
 
 
 @click.command()
@@ -36,68 +42,91 @@ def predict(
     output: Path | None,
     form: str,
     show: Path | None,
-    label_column: str | None,
     scale: float | None,
     cached: bool,
     force: bool,
     quiet: bool,
+    **flags: Any,
 ) -> None:
     """Predict labels for tables, images or folders of images."""
-    from dataclasses import replace
-
-    from nn import plots, problem, saved
-    from nn.files import outputs, reader
-    from nn.rows import Rows
+    from nn import plots, saved
+    from nn.data import reader
+    from nn.files.guard import Guard, Kind
 
     terminal.be_quiet(quiet)
-    outputs.check_outputs(
-        [output, show], [model_file, *inputs, *(path for each in inputs for path in reader.sibling_labels(each))]
-    )
+    guard = Guard([model_file, *inputs, *(path for each in inputs for path in reader.sibling_labels(each))], force)
+    guard.claim(output, Kind.PREDICTIONS)
+    plots.claim(guard, show)
+    model, parts, faults = saved.load(model_file), Parts(), list[str]()
+    job, settings = options.for_reading(flags, model.settings)
+    for path in inputs:  # one bad file among many costs only itself
+        try:
+            samples = reader.read_to_predict(path, model.preparation, job, settings, cached)
+            scaled = model.preparation.scale(samples, model.network.dtype, options.scale_advice(model), scale)
+        except Error as fault:
+            faults.append(str(fault))
+            continue
+        parts.append((samples, scaled))
+        faults += samples.faults
+        say(samples.summary(), aside=True)
+    for line in faults if parts else faults[:-1]:
+        warn(line)
+    if not parts:
+        raise Error(faults[-1])
+    names = _names(parts, with_holes=bool(faults))
+    text = _scores(model, parts, names) if form == "scores" else _labels(model, parts, names, form)
     if output:
-        outputs.check_replaceable(output, force)
-    if show:
-        plots.check_target(show, force)
-    model, parts, names = saved.load(model_file), [], []
-    for path in inputs:
-        samples = reader.read_samples(path, model.preparation.expectation(label_column), model.network.dtype, cached)
-        parts.append(model.preparation.scale(samples, options.SCALE_ADVICE, scale))
-        names += samples.files or [""] * len(samples.rows)
-        say(problem.summary(replace(samples, labels=None)), aside=True)
-    rows = Rows.join(parts)
-    z = model.net_inputs(rows)
-    text = _text(model, z, form, names if all(names) else [])
-    if output:
-        outputs.write_text(output, text)
-        say(f"Wrote {len(z):,} predictions to {output}", aside=True)
+        guard.write_text(output, Kind.PREDICTIONS, text)
+        say(f"Wrote {sum(len(scaled) for _, scaled in parts):,} predictions to {output}", aside=True)
     else:
-        click.echo(text, nl=False)
+        terminal.print_result([text] if isinstance(text, str) else text)
     if show:
-        _draw(model, rows, z, names, show)
+        _draw(model, parts, names, show, guard)
+    terminal.fail_for(faults)
 
 
-def _text(model: "Model", z: Any, form: str, names: list[str]) -> str:
-    """With the names of image files, each line starts with its file's."""
-    from nn.files.outputs import as_csv, as_lines
+def _names(parts: Parts, with_holes: bool) -> list[str] | None:
+    """If any sample has a name, or a file was left out, every prediction says what it is for."""
+    if not with_holes and not any(samples.names for samples, _ in parts):
+        return None
+    return [
+        name
+        for samples, scaled in parts
+        for name in samples.names or [f"{samples.source}: row {row + 1}" for row in range(len(scaled))]
+    ]
 
-    labels = model.winners(z)
+
+def _labels(model: "Model", parts: Parts, names: list[str] | None, form: str) -> str:
+    import numpy as np
+
+    from nn.files.outputs import as_csv, as_predictions
+
+    labels = np.concatenate([model.labels(scaled) for _, scaled in parts])
     if form == "kaggle":
-        return as_csv([("ImageId", "Label"), *enumerate(labels.tolist(), 1)])
-    if form == "labels":
-        return as_csv(zip(names, labels.tolist(), strict=True)) if names else as_lines(labels)
-    table = [[f"score_{label}" for label in model.preparation.classes], *model.activations(z).tolist()]
-    return as_csv([[name, *row] for name, row in zip(["file", *names], table, strict=True)] if names else table)
+        return as_csv([("ImageId", "Label"), *zip(names or range(1, len(labels) + 1), labels.tolist(), strict=True)])
+    return as_predictions(labels, names)
 
 
-def _draw(model: "Model", rows: Any, z: Any, names: list[str], path: Path) -> None:
+def _scores(model: "Model", parts: Parts, names: list[str] | None) -> Iterator[str]:
+    from nn.files.outputs import as_csv
+
+    header, name_of_next = [f"score_{label}" for label in model.preparation.classes], iter(names or ())
+    yield as_csv([["id", *header] if names else header])
+    for _, scaled in parts:
+        for scores in model.scores(scaled):
+            yield as_csv([next(name_of_next), *row.tolist()] if names else row.tolist() for row in scores)
+
+
+def _draw(model: "Model", parts: Parts, names: list[str] | None, path: Path, guard: "Guard") -> None:
     import numpy as np
 
     from nn.plots import pictures, style
 
-    first = np.arange(min(SAMPLES_SHOWN, len(rows)))
+    first = [scaled.between(0, SAMPLES_SHOWN) for _, scaled in parts[:SAMPLES_SHOWN]]
+    seen = np.concatenate([each.take(np.arange(len(each))) for each in first])[:SAMPLES_SHOWN]
+    labels = np.concatenate([model.labels(each) for each in first])[:SAMPLES_SHOWN]
     captions = [
-        f"{pictures.short(Path(names[i]).name or i + 1)}\nsaid {pictures.short(label, 9)}"
-        for i, label in enumerate(model.winners(z[first]))
+        f"{pictures.short(Path(names[i]).name if names else i + 1)}\nsaid {pictures.short(label, 9)}"
+        for i, label in enumerate(labels)
     ]
-    style.save(
-        pictures.tiles(model.preparation.as_images(rows.take(first).dense()), "What the network saw", captions), path
-    )
+    style.save(pictures.tiles(model.preparation.as_images(seen), "What the network saw", captions), path, guard)

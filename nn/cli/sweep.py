@@ -40,7 +40,8 @@ def sweep(config: Path, folder: Path | None, seeds: int | None, quiet: bool, **h
     from nn.sweep.plan import Plan
 
     terminal.be_quiet(quiet)
-    conduct(Plan.read(config, seeds, folder), **how)
+    work, _, _ = conduct(Plan.read(config, seeds, folder), **how)
+    terminal.fail_for(work.data.faults)
 
 
 def conduct(
@@ -53,6 +54,8 @@ def conduct(
     work = Sweep(plan, fresh, cached, force)
     total, kept = len(work.runs), len(work.outcomes)
     say(*work.data.notes, f"{total} run{'s' * (total > 1)}" + f", {kept} already finished" * (kept > 0))
+    for fault in work.data.faults:
+        terminal.warn(fault)
     terminal.load_meanwhile("nn.sweep.summary", "matplotlib", "pandas")
     with terminal.progress(total, "runs", kept) as move:
         for count, (name, outcome) in enumerate(work.run(jobs, scheduler), kept + 1):
@@ -62,7 +65,7 @@ def conduct(
             move(count)
 
     summary = import_module("nn.sweep.summary")
-    frame, plots = summary.write(plan, work.outcomes)
+    frame, plots = summary.write(plan, work.outcomes, work.guard)
     for best in summary.by_setting(plan, frame).dropna().nlargest(1, "median").to_dict("records"):
         say(f"Best by {summary.measure(frame)}: {summary.label(plan.varied, best)}, with {best['median']:.2%}")
     say(f"Wrote summary.csv and {' and '.join(path.name for path in plots)} to {plan.folder}")

@@ -1,15 +1,19 @@
 """What the user sees while a command runs."""
 
+import io
 import logging
+import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from importlib.util import find_spec
 from threading import Thread
-from typing import Any
+from typing import Any, TextIO
 
 import click
+
+from nn.errors import Error, counted
 
 _bar: Any = None
 _quiet = False
@@ -29,14 +33,40 @@ def be_quiet(quiet: bool) -> None:
 def say(*lines: str, aside: bool = False) -> None:
     """Print some lines; `aside` sends them to standard error, when standard output holds a result."""
     for line in () if _quiet else lines:
-        if _bar is not None:
-            _bar.write(line)
-        else:
-            click.echo(line, err=aside)
+        with _reader_may_be_gone(sys.stderr if aside else sys.stdout):
+            if _bar is not None:
+                _bar.write(line)
+            else:
+                click.echo(line, err=aside)
 
 
 def warn(line: str) -> None:
-    click.echo(f"Warning: {line}", err=True)
+    with _reader_may_be_gone(sys.stderr):
+        click.echo(f"Warning: {line}", err=True)
+
+
+def print_result(pieces: Iterable[str]) -> None:
+    """Sent to a file or a pipe, a result is UTF-8 whatever the system's code page."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    with _reader_may_be_gone(sys.stdout, BrokenPipeError):
+        sys.stdout.writelines(pieces)
+        sys.stdout.flush()
+
+
+@contextmanager
+def _reader_may_be_gone(stream: TextIO, sign: type[OSError] = OSError) -> Iterator[None]:
+    """After `| head`, or when the terminal is closed, the work goes on and its messages go nowhere."""
+    try:
+        yield
+    except sign:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def fail_for(faults: Sequence[str]) -> None:
+    """End with a non-zero exit if inputs were left out. Each has had its warning."""
+    if faults:
+        raise Error(f"{counted(len(faults), 'file')} had to be left out; the warnings say why")
 
 
 @contextmanager
@@ -53,7 +83,8 @@ def progress(total: int, unit: str, done: int = 0) -> Iterator[Callable[[float],
         _bar = bar
 
         def move(amount: float) -> None:
-            bar.update(amount - bar.n)
+            with _reader_may_be_gone(sys.stderr):
+                bar.update(amount - bar.n)
 
         try:
             yield move

@@ -1,5 +1,6 @@
 """`train`: its arguments and options."""
 
+import difflib
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,11 @@ def train(arguments: tuple[str, ...], cached: bool, force: bool, quiet: bool, **
     NInput and NOutput may be `auto`. If one file holds the samples and their labels, name it twice.
     """
     terminal.be_quiet(quiet)
+    if arguments and arguments[0].isalpha() and arguments[0].lower() != "auto":
+        commands = list(click.get_current_context().find_root().command.commands)  # type: ignore[attr-defined]
+        close = difflib.get_close_matches(arguments[0].lower(), commands, 1)
+        advice = f"did you mean {close[0]}?" if close else f"use {', '.join(commands)}, or start with NInput"
+        raise click.UsageError(f"there is no command {arguments[0]!r}; {advice}")
     values = named(arguments) | options.given(flags)
     if flags["config"]:
         from nn.files.config import read_config

@@ -9,19 +9,19 @@ import numpy as np
 
 from nn import limits
 from nn.architecture import ACTIVATIONS, Module, Shape
+from nn.data.rows import SparseRows
+from nn.data.scaling import Inputs
 from nn.engine.costs import COSTS
 from nn.engine.distortion import Distort
 from nn.engine.layers import LAYERS
 from nn.engine.layers.border import Border
 from nn.engine.layers.sparse import Sparse
 from nn.engine.optimizers import OPTIMIZERS
-from nn.engine.sources import Collect, Compress, Expand, Inked
+from nn.engine.sources import Collect, Compress, Expand, Inked, Scale
 from nn.engine.storage import Signal, Site, Store
 from nn.engine.team import Team
-from nn.rows import Rows
 from nn.settings import Settings
 
-SPARSE_BELOW = 0.3  # the share of non-zero inputs up to which skipping the zeros is faster
 WORK_FOR_A_THREAD = 200_000  # multiply-adds in a batch: with less, meeting costs more than sharing gains
 WORK_BETWEEN_PAUSES = 2_000_000_000  # about a tenth of a second
 SMALL_PARAMETER = 8192
@@ -56,18 +56,20 @@ def _order(modules: list[Module], training: bool) -> list[int]:
 
 
 class Pass:
-    def __init__(self, plan: Blueprint, rows: Rows, samples: int, batch_size: int, training: Settings | None) -> None:
+    def __init__(self, plan: Blueprint, rows: Inputs, samples: int, batch_size: int, training: Settings | None) -> None:
         modules, store = plan.modules, plan.store
-        assert (rows.width, rows.values.dtype) == (math.prod(plan.shape), store.dtype)  # compiled code checks nothing
+        assert (rows.width, rows.dtype) == (math.prod(plan.shape), store.dtype)  # compiled code checks nothing
         self.rows, self.batch_size = rows, min(batch_size, samples)
         room = rows.width + sum(math.prod(module.shape[:2]) * (module.shape[2] + 16) for module in modules)
         limits.check(self.batch_size * room, limits.BATCH_VALUES, "activations in a batch")
         self.threads = useful_threads(modules, self.batch_size, plan.threads)
         self.steps_at_once = max(2, WORK_BETWEEN_PAUSES // _work(modules, self.batch_size))
         self.key = np.zeros(1, np.int64)  # of the epoch's random draws
-        self.inked = Inked(
-            np.zeros(samples, np.int64), np.zeros(samples, np.int64), rows.columns, rows.values, rows.width
-        )
+        stored = rows.sparse or rows.stored
+        self.starts = stored.starts if isinstance(stored, SparseRows) else np.arange(len(rows) + 1) * rows.width
+        columns = stored.columns if isinstance(stored, SparseRows) else np.zeros(1, np.uint16)
+        bounds = np.zeros(samples, np.int64), np.zeros(samples, np.int64)
+        self.inked = Inked(*bounds, columns, stored.values.reshape(-1), rows.width)
 
         self.layers: list[Any] = self._sources(plan, training)
         signal = self.layers[-1]._output if self.layers else self.inked
@@ -90,23 +92,25 @@ class Pass:
     def _sources(self, plan: Blueprint, training: Settings | None) -> list[Any]:
         """The steps from the stored rows to the first layer. A sparse layer reads them where they lie."""
         distorts = training is not None and training.augments
-        if plan.store.sparse and not distorts:
+        if plan.store.sparse and self.rows.sparse and not distorts:
             return []
         pooled = bool(plan.modules) and not plan.modules[0].tensors  # pooling reads whole vectors of channels
         images = Signal.make(self.batch_size, plan.shape, plan.store.dtype, False, pitch=0 if pooled else plan.shape[2])
         sources: list[Any] = [Expand(self.inked, images)]
+        if not self.rows.sparse and (self.rows.offset.any() or (self.rows.divisor != 1).any()):
+            sources.append(Scale(images, self.rows.offset, self.rows.divisor))
         if training and distorts:
             sources.append(Distort(images, training, self.key, self.threads))
         return [*sources, Compress(images, len(self.inked.starts))] if plan.store.sparse else sources
 
     def choose(self, order: np.ndarray) -> None:
         """Say which samples the next run takes, and in which order."""
-        self.rows.starts[:-1].take(order, out=self.inked.starts, mode="clip")
-        self.rows.starts[1:].take(order, out=self.inked.stops, mode="clip")
+        self.starts[:-1].take(order, out=self.inked.starts, mode="clip")
+        self.starts[1:].take(order, out=self.inked.stops, mode="clip")
 
 
 class Training(Pass):
-    def __init__(self, plan: Blueprint, rows: Rows, samples: int, settings: Settings) -> None:
+    def __init__(self, plan: Blueprint, rows: Inputs, samples: int, settings: Settings) -> None:
         super().__init__(plan, rows, samples, settings.batch_size, settings)
         store, self.steps_before = plan.store, np.zeros(1, np.int64)
         self.cost = COSTS[settings.cost](self.output, samples, settings.label_smoothing)
@@ -142,7 +146,7 @@ class Training(Pass):
 
 class Prediction(Pass):
     def __init__(
-        self, plan: Blueprint, rows: Rows, order: np.ndarray | None = None, training: Settings | None = None
+        self, plan: Blueprint, rows: Inputs, order: np.ndarray | None = None, training: Settings | None = None
     ) -> None:
         order = np.arange(len(rows)) if order is None else order
         widest = max((math.prod(module.shape) for module in plan.modules), default=1)

@@ -44,12 +44,28 @@ class Expand:
                 for k in range(0, self.size, y.lanes):
                     y[k] = 0
                 for k in range(start, stop):
-                    y.scalars[self.places[self.x.columns[k]]] = self.x.values[k]
+                    column = k - start if stop - start == self.x.width else self.x.columns[k]
+                    y.scalars[self.places[column]] = self.x.values[k]
 
     def __init__(self, x: Inked, y: Signal) -> None:
         self._output = y
         self.x, self.y, self.size, self.places = x, vectors(y.values), y.size, y.places
         self.unbroken = x.width if y.pitch == y.shape[2] else -1  # a sample of this length is a plain copy
+
+
+class Scale:
+    """(x - offset) / divisor, for samples that are stored in their own units."""
+
+    def forward(self, batch: Batch) -> None:
+        for i in range(batch.start, batch.stop):
+            x = after(self.x, i * self.size)
+            for k in range(0, self.size, x.lanes):
+                x[k] = (x[k] - self.offset[k]) / self.divisor[k]
+
+    def __init__(self, x: Signal, offset: np.ndarray, divisor: np.ndarray) -> None:
+        self._output, self.x, self.size = x, vectors(x.values), x.size
+        self.offset, self.divisor = vectors(zeros(x.size, x.values.dtype)), vectors(np.ones(x.size, x.values.dtype))
+        self.offset.scalars[x.places], self.divisor.scalars[x.places] = offset, divisor
 
 
 class Compress:

@@ -1,1 +1,1 @@
-"""Reading and writing. Nothing here knows about the engine."""
+"""Plumbing that knows nothing of tables or networks: streams, configs, the cache, and the guard on outputs."""

@@ -5,7 +5,7 @@ a rename, so runs can share the folder without locks, and any fault is only a mi
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,14 +14,15 @@ import numpy as np
 from platformdirs import user_cache_path
 from xxhash import xxh3_128
 
-from nn.files.atomic import replacing
+from nn.files import atomic
 
+PROGRAM = "neural-network-trainer"
 MOST_BYTES = 2 << 30
 SUFFIX = ".nncache"
 
 
 def folder() -> Path:
-    return Path(os.environ.get("NN_CACHE_DIR") or user_cache_path("neural-network-trainer", appauthor=False))
+    return Path(os.environ.get("NN_CACHE_DIR") or user_cache_path(PROGRAM, appauthor=False))
 
 
 def key(*parts: object) -> str:
@@ -29,8 +30,10 @@ def key(*parts: object) -> str:
 
 
 def source_key(package: Path) -> str:
-    """A hash of the Python files under a folder, so that what they made is remade when they change."""
-    return xxh3_128(b"".join(path.read_bytes() for path in sorted(package.rglob("*.py")))).hexdigest()
+    """A hash of the modules under a folder, so that what they made is remade when they change. Backups don't count."""
+    sources = (path.relative_to(package) for path in package.rglob("*.py"))
+    modules = sorted(path.as_posix() for path in sources if all(map(str.isidentifier, path.with_suffix("").parts)))
+    return xxh3_128(b"".join((package / name).read_bytes().replace(b"\r", b"") for name in modules)).hexdigest()
 
 
 def content_key(*arrays: np.ndarray) -> str:
@@ -58,16 +61,14 @@ def get(name: str) -> memoryview | None:
     return content[:-16]
 
 
-def put(name: str, pieces: Iterable[Any]) -> None:
+def put(name: str, pieces: Sequence[Any]) -> None:
     """Store the concatenation of some bytes-like pieces."""
+    checksum, path = xxh3_128(), folder() / (name + SUFFIX)
+    for piece in pieces:
+        checksum.update(piece)
     with suppress(OSError):
         folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        with replacing(folder() / (name + SUFFIX)) as file:
-            checksum = xxh3_128()
-            for piece in pieces:
-                file.write(piece)
-                checksum.update(piece)
-            file.write(checksum.digest())
+        atomic.draft(path, [*pieces, checksum.digest()]).replace(path)
         _trim()
 
 

@@ -14,7 +14,7 @@ from nn.files import atomic, cache
 from nn.files.streams import naming
 
 KEY = "neural_network"
-VERSION = 1
+VERSION = 2
 Tensors = dict[str, np.ndarray]
 
 
@@ -24,11 +24,11 @@ def _checksum(tensors: Tensors, facts: dict[str, Any]) -> str:
     )
 
 
-def write(path: Path, tensors: Tensors, facts: dict[str, Any]) -> None:
+def write(path: Path, tensors: Tensors, facts: dict[str, Any], rescue: bool = True) -> None:
     facts = {"format_version": VERSION} | facts
     text = json.dumps(facts | {"checksum": _checksum(tensors, facts)})
     contiguous = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}  # a view would be scrambled
-    atomic.write(path, save(contiguous, {KEY: text}))
+    atomic.write(path, [save(contiguous, {KEY: text})], rescue=rescue)
 
 
 def read(path: Path) -> tuple[Tensors, dict[str, Any]]:
@@ -40,7 +40,7 @@ def read(path: Path) -> tuple[Tensors, dict[str, Any]]:
                 text = (file.metadata() or {}).get(KEY)
                 facts = json.loads(text or "{}")
                 version = facts.get("format_version")
-                names = file.keys() if version == VERSION else []
+                names = file.keys() if version in range(1, VERSION + 1) else []
                 tensors = {name: file.get_tensor(name) for name in names}
         except (SafetensorError, ValueError, TypeError, AttributeError, RecursionError):
             raise Error("this is not a model, or it is truncated or damaged") from None
@@ -49,6 +49,6 @@ def read(path: Path) -> tuple[Tensors, dict[str, Any]]:
         if isinstance(version, int) and version > VERSION:
             raise Error(f"this model has format {version}, from a newer version of this program; upgrade to open it")
         stated = facts.pop("checksum", None)
-        if version != VERSION or stated not in ("none", _checksum(tensors, facts)):
+        if not tensors or stated not in ("none", _checksum(tensors, facts)):
             raise Error('the model is damaged: its checksum is wrong. If you edited it, set "checksum" to "none"')
-        return tensors, facts
+        return tensors, facts | {"edited": stated == "none"}

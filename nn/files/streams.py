@@ -4,7 +4,6 @@ import io
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from isal import igzip, isal_zlib
@@ -18,22 +17,21 @@ DAMAGE: tuple[Any, ...] = (EOFError, igzip.BadGzipFile, isal_zlib.error, Unicode
 def naming(source: object) -> Iterator[None]:
     """Turn any failure to read or understand an input into one line that starts with its name."""
     try:
-        yield
-    except DAMAGE:
-        raise Error(f"{source}: the file is truncated or damaged; download or copy it again") from None
-    except OSError as problem:
-        raise Error(f"{source}: {problem.strerror or problem}") from None
+        try:
+            yield
+        except DAMAGE:
+            raise Error("the file is truncated or damaged; download or copy it again") from None
+        except OSError as problem:
+            raise Error(str(problem.strerror or problem)) from None
     except Error as problem:
-        if not str(problem).startswith(f"{source}:"):
-            problem.args = (f"{source}: {problem}",)
+        if not problem.has_source:
+            problem.args, problem.has_source = (f"{source}: {problem}",), True
         raise
 
 
-@contextmanager
-def unpacked(path: Path) -> Iterator[Any]:
+def unpacked(file: Any) -> Any:
     """A binary stream with `peek`. The content decides whether it is gzip: browsers unpack without renaming."""
-    with path.open("rb") as file:
-        yield io.BufferedReader(igzip.IGzipFile(fileobj=file)) if file.peek(2).startswith(b"\x1f\x8b") else file
+    return io.BufferedReader(igzip.IGzipFile(fileobj=file)) if file.peek(2).startswith(b"\x1f\x8b") else file
 
 
 def encoding(stream: Any) -> str:

@@ -3,13 +3,12 @@
 from pathlib import Path
 
 from nn.errors import Error
-from nn.files.outputs import check_replaceable
+from nn.files.guard import Guard, Kind
 
 FORMATS = (".png", ".svg", ".pdf")
 
 
-def check_target(path: Path, force: bool) -> None:
-    """A plot may replace a plot, but not someone's photo."""
-    if path.suffix.lower() not in FORMATS:
+def claim(guard: Guard, path: Path | None) -> None:
+    if path and path.suffix.lower() not in FORMATS:
         raise Error(f"{path}: the name of a plot must end in {', '.join(FORMATS)}")
-    check_replaceable(path, force, b"Matplotlib")
+    guard.claim(path, Kind.PLOT)

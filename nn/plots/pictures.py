@@ -61,27 +61,31 @@ def strips(images: dict[str, np.ndarray], title: str) -> Figure:
 
 
 def confusion(matrix: Confusion) -> Figure:
-    count = len(matrix.classes)
+    worst_first = np.argsort(matrix.right - matrix.support, kind="stable")
+    shown = np.sort(worst_first[:MOST_NAMED_CLASSES])
+    count, counts = len(shown), matrix.counts(shown)
     side = min(9, 3.2 + 0.25 * count)
     figure, axes = style.new(side + 0.8, side)
-    mistakes = np.where(np.eye(count, dtype=bool), np.nan, matrix.counts)
+    mistakes = np.where(np.eye(count, dtype=bool), np.nan, counts)
     top = max(1, np.nan_to_num(mistakes).max())
     image = axes.imshow(mistakes, cmap="Oranges", vmin=0, vmax=top)
     axes.set_facecolor("#D9E8F3")  # the right answers would drown the mistakes, so they stay off the scale
     if count <= MOST_COUNTED_CLASSES:
-        for (row, column), value in np.ndenumerate(matrix.counts):
+        for (row, column), value in np.ndenumerate(counts):
             colour = "white" if row != column and value > 0.6 * top else "black"
             axes.text(column, row, value or "", ha="center", va="center", color=colour, fontsize=8)
-    if count <= MOST_NAMED_CLASSES:
-        names = [short(name) for name in matrix.classes.tolist()]
-        axes.set_xticks(range(count), names, rotation=90 if max(map(len, names)) > 3 else 0)
-        axes.set_yticks(range(count), names)
-    axes.set(title="Confusion matrix", xlabel="Predicted", ylabel="True")
+    names = [short(name) for name in matrix.classes[shown].tolist()]
+    axes.set_xticks(range(count), names, rotation=90 if max(map(len, names)) > 3 or count > MOST_COUNTED_CLASSES else 0)
+    axes.set_yticks(range(count), names)
+    some = (
+        f": the {count} of {len(matrix.classes):,} classes with the most mistakes" if len(worst_first) > count else ""
+    )
+    axes.set(title=f"Confusion matrix{some}", xlabel="Predicted", ylabel="True")
     axes.grid(False)
     figure.colorbar(image, label="Mistakes", shrink=0.8)
     return figure
 
 
 def short(name: object, length: int = 12) -> str:
-    text = str(name)
+    text = str(name).encode(errors="replace").decode()  # a file name need not be UTF-8
     return text if len(text) <= length else f"{text[: length - 2]}.."

@@ -8,7 +8,7 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from nn.files import atomic
+from nn.files.guard import Guard, Kind
 
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9", "#777777"]
 MARKERS = "os^Dvx+P*"
@@ -54,9 +54,9 @@ def log_axis(axes: Any, ticks: list[float]) -> None:
     axes.minorticks_off()
 
 
-def save(figure: Figure, path: Path) -> None:
+def save(figure: Figure, path: Path, guard: Guard) -> None:
     content = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(content, format=path.suffix[1:].lower())
-    atomic.write(path, content.getvalue())
+    guard.write(path, Kind.PLOT, [content.getvalue()])

@@ -1,8 +1,13 @@
 """Running a sweep on a Dask cluster. Workers only train: the client writes every file."""
 
+import logging
 import os
+import time
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from typing import Any
 
-from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
+from distributed import Client, KilledWorker, WorkerPlugin, get_worker, wait
 
 from nn.errors import Error
 from nn.settings import Settings
@@ -10,6 +15,9 @@ from nn.sweep.records import Outcome, code_key
 from nn.sweep.running import Problems, Results, train_one
 
 SECONDS_TO_CONNECT = 10
+SECONDS_WITHOUT_WORKERS = 30  # long enough for one that died to be started again
+SECONDS_BETWEEN_LOOKS = 1
+RESUME = "the finished runs are kept, and the same command goes on from them"
 
 
 class Data(WorkerPlugin):
@@ -26,6 +34,7 @@ def _train(plugin: str, code: str, settings: Settings) -> tuple[Outcome, str | N
 
 
 def on_cluster(problems: Problems, runs: dict[str, Settings], address: str) -> Results:
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs a traceback for each lost connection
     try:
         client = Client(address, timeout=SECONDS_TO_CONNECT)
     except (OSError, ValueError):
@@ -42,11 +51,29 @@ def on_cluster(problems: Problems, runs: dict[str, Settings], address: str) -> R
         client.register_plugin(Data(problems), plugin)
         names = {client.submit(_train, plugin, code_key(), each, pure=False): name for name, each in runs.items()}
         try:
-            for future in as_completed(names):
-                yield names.pop(future), future.result()
-                future.release()
+            while names:
+                for future in _next_finished(client, list(names), address):
+                    yield names.pop(future), future.result()
+                    future.release()
         except KilledWorker:
             raise Error("a run killed several workers in a row; they may lack the memory for it") from None
+        except (CancelledError, OSError):
+            raise Error(f"the scheduler at {address} was lost; {RESUME}") from None
         finally:
-            client.cancel(list(names))
-            client.unregister_worker_plugin(plugin)
+            if client.status == "running":
+                with suppress(OSError):
+                    client.cancel(list(names))
+                    client.unregister_worker_plugin(plugin)
+
+
+def _next_finished(client: Client, futures: list[Any], address: str) -> set[Any]:
+    last_had_workers = time.monotonic()
+    while True:
+        with suppress(TimeoutError):
+            return set(wait(futures, SECONDS_BETWEEN_LOOKS, return_when="FIRST_COMPLETED").done)
+        if client.status != "running":
+            raise CancelledError
+        if client.nthreads():
+            last_had_workers = time.monotonic()
+        elif time.monotonic() - last_had_workers > SECONDS_WITHOUT_WORKERS:
+            raise Error(f"the scheduler at {address} has no workers left; {RESUME}")

@@ -9,9 +9,12 @@ from typing import Any
 
 from nn import limits
 from nn.errors import Error
+from nn.files import cache
 from nn.files.config import known, read_config
 from nn.files.streams import naming
 from nn.settings import JOB, SETTINGS, Job, Settings, checked, pick
+
+LONGEST_NAME = 80  # of a run's folder: Windows allows 260 characters for a whole path
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Plan:
     fixed: dict[str, Any]
     grid: dict[str, list[Any]]  # always has "seed", last
     folder: Path
+    config: Path
 
     @classmethod
     def read(cls, path: Path, seeds: int | None = None, folder: Path | None = None) -> "Plan":
@@ -39,7 +43,7 @@ class Plan:
             home = values.get("folder", f"results/{path.stem}")
             if not isinstance(home, str) or not home.isprintable():
                 raise Error(f"folder must be the name of a folder, not {home!r}")
-            plan = cls(Job(**pick(values, JOB)), pick(values, SETTINGS), grid, folder or Path(home))
+            plan = cls(Job(**pick(values, JOB)), pick(values, SETTINGS), grid, folder or Path(home), path)
             plan.runs()
             return plan
 
@@ -47,12 +51,19 @@ class Plan:
     def varied(self) -> list[str]:
         return [name for name, values in self.grid.items() if name != "seed" and len(values) > 1]
 
+    @property
+    def plots(self) -> list[Path]:
+        by_settings = ["accuracy.png"] if len(self.varied) == 1 else ["heatmap.png"] if self.varied else []
+        return [self.folder / name for name in ("curves.png", *by_settings)]
+
     def runs(self) -> dict[str, Settings]:
         """Each run's settings, by the name of its folder."""
         runs = {}
         for values in itertools.product(*self.grid.values()):
             chosen = dict(zip(self.grid, values, strict=True))
             name = re.sub(r"[^\w.=,+-]", "_", ",".join(f"{key}={value}" for key, value in chosen.items()))
+            if len(name) > LONGEST_NAME:
+                name = f"{name[:LONGEST_NAME]}...{cache.key(name)[:8]}"
             runs[name] = Settings(**{"threads": 1, **self.fixed, **chosen})
         return runs
 

@@ -6,11 +6,13 @@ from functools import cache as remember
 from pathlib import Path
 
 from nn.engine.native.compiler import engine_key
-from nn.files import atomic, cache, outputs
+from nn.files import cache
+from nn.files.guard import Guard, Kind
 from nn.history import Epoch, as_table
 from nn.settings import Settings
 
 RECORD, HISTORY, PREDICTIONS = "run.json", "history.csv", "PredictDigitY.csv.gz"
+KINDS = {RECORD: Kind.RESULT, HISTORY: Kind.HISTORY, PREDICTIONS: Kind.PREDICTIONS}
 
 
 @dataclass(frozen=True)
@@ -31,13 +33,22 @@ def run_key(settings: Settings, data_key: str) -> str:
     return cache.key(settings.deciding(), data_key, code_key(), engine_key())
 
 
-def save(folder: Path, key: str, outcome: Outcome, predictions: str | None) -> None:
+def check(folder: Path, guard: Guard) -> None:
+    for name, kind in KINDS.items():
+        guard.check(folder / name, kind)
+
+
+def save(folder: Path, key: str, outcome: Outcome, predictions: str | None, guard: Guard) -> None:
     for name in RECORD, PREDICTIONS:
-        (folder / name).unlink(missing_ok=True)
-    atomic.write(folder / HISTORY, as_table(outcome.history).encode())
-    if predictions:
-        outputs.write_text(folder / PREDICTIONS, predictions)
-    atomic.write(folder / RECORD, json.dumps({"key": key, **asdict(outcome)}, indent=1).encode())
+        guard.remove(folder / name, KINDS[name])
+    texts = {
+        HISTORY: as_table(outcome.history),
+        PREDICTIONS: predictions,
+        RECORD: json.dumps({"key": key, **asdict(outcome)}, indent=1),
+    }
+    for name, text in texts.items():
+        if text:
+            guard.write_text(folder / name, KINDS[name], text)
 
 
 def load(folder: Path, key: str) -> Outcome | None:

@@ -8,11 +8,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from nn import limits, problem
+from nn import limits
 from nn.architecture import design
+from nn.data import problem
+from nn.data.problem import Problem
 from nn.errors import DivergedError
 from nn.files import outputs
-from nn.problem import Problem
+from nn.files.guard import Guard, Kind
 from nn.settings import Settings
 from nn.sweep import records
 from nn.sweep.plan import Plan
@@ -25,7 +27,7 @@ Results = Generator[tuple[Any, Any], None, None]
 
 def data_variant(settings: Settings) -> object:
     """Runs that agree on this share one copy of the data."""
-    return settings.precision, settings.scale, settings.image_shape
+    return settings.precision, settings.scale, settings.image_shape, settings.missing, settings.images
 
 
 def train_one(
@@ -36,7 +38,7 @@ def train_one(
     assert data.test
     run = Run(data, settings)
     try:
-        predictions = outputs.as_lines(run.finish(tick).labels(data.test.rows))
+        predictions = outputs.as_predictions(run.finish(tick).labels(data.test.inputs), data.test.names)
     except DivergedError:
         predictions = None
     return Outcome(run.settings, run.history, len(run.history) * run.training.steps, predictions is None), predictions
@@ -63,8 +65,10 @@ def side_by_side(tasks: Mapping[Any, Callable[..., Any]], jobs: int | None) -> R
 class Sweep:
     def __init__(self, plan: Plan, fresh: bool = False, cached: bool = True, force: bool = False) -> None:
         self.plan, self.runs, job = plan, plan.runs(), plan.job
-        outputs.check_outputs([plan.folder / "summary.csv"], [job.train_x, job.train_y, job.test_x, job.test_labels])
-        outputs.check_replaceable(plan.folder / "summary.csv", force, b"max_test_accuracy")
+        self.guard = Guard([*job.files, plan.config], force)
+        self.guard.claim(plan.folder / "summary.csv", Kind.RESULT)
+        for path in plan.plots:
+            self.guard.claim(path, Kind.PLOT)
         variants = {data_variant(settings): settings for settings in self.runs.values()}
         self.problems = {variant: problem.load(job, settings, cached) for variant, settings in variants.items()}
         data_keys = {variant: data.key() for variant, data in self.problems.items()}
@@ -72,6 +76,8 @@ class Sweep:
         self._work = {name: self._estimate(settings) for name, settings in self.runs.items()}
         kept = {name: records.load(plan.folder / "runs" / name, key) for name, key in self._keys.items() if not fresh}
         self._done = {name: outcome for name, outcome in kept.items() if outcome}
+        for name in self.runs.keys() - self._done.keys():
+            records.check(plan.folder / "runs" / name, self.guard)
 
     @property
     def data(self) -> Problem:
@@ -102,7 +108,7 @@ class Sweep:
             )
         with closing(finished):
             for name, (outcome, predictions) in finished:
-                records.save(self.plan.folder / "runs" / name, self._keys[name], outcome, predictions)
+                records.save(self.plan.folder / "runs" / name, self._keys[name], outcome, predictions, self.guard)
                 self._done[name] = outcome
                 yield name, outcome
 

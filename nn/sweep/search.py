@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,8 @@ import optuna
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.trial import TrialState
 
-from nn import problem
+from nn import limits
+from nn.data import problem
 from nn.errors import DivergedError, Error
 from nn.files import cache
 from nn.files.config import known
@@ -20,13 +22,16 @@ from nn.sweep.running import side_by_side
 from nn.training import Run
 
 OVER = (TrialState.COMPLETE, TrialState.PRUNED)
+# Trials that are drawn together cannot learn from one another. It is fixed, so that no machine changes the winner.
+TRIALS_AT_ONCE = 2
+RANDOM_TRIALS = 6  # before the sampler starts to follow the best
 
 
 def read_space(table: Any) -> dict[str, Any]:
     """A setting's values are a list, or a range such as {low = 0.01, high = 1, log = true}."""
     space: dict[str, Any] = {}
     for name, given in known(
-        table, SETTINGS.keys() - {"seed", "validation", "precision", "scale", "image_shape"}
+        table, SETTINGS.keys() - {"seed", "validation", "precision", "scale", "image_shape", "missing", "images"}
     ).items():
         kind = SETTINGS[name].metadata["kind"]
         if isinstance(given, dict) and kind in (int, float):
@@ -46,7 +51,7 @@ class Search:
     def __init__(self, job: Job, fixed: Settings, space: dict[str, Any], folder: Path, fresh: bool = False) -> None:
         if not (fixed.validation and fixed.epochs):
             raise Error("a search needs validation and epochs above 0")
-        self.fixed, self.space = replace(fixed, threads=1), space
+        self.fixed, self.space = replace(fixed, threads=max(1, limits.cores() // TRIALS_AT_ONCE)), space
         self.data = problem.load(replace(job, test_x=None, test_labels=None), fixed)
         self.key = cache.key(fixed.deciding(), space, self.data.key(), code_key())
         folder.mkdir(parents=True, exist_ok=True)
@@ -62,10 +67,6 @@ class Search:
             direction="maximize",
             load_if_exists=True,
         )
-        # A resumed search must not draw its first trials again.
-        self.study.sampler = optuna.samplers.TPESampler(
-            n_startup_trials=6, seed=(fixed.seed + len(self.study.trials)) % 2**32
-        )
 
     @property
     def trials(self) -> list[Any]:
@@ -73,21 +74,26 @@ class Search:
 
     def run(self, total: int, jobs: int | None) -> Iterator[Any]:
         """Run trials until there are `total`, and yield each as it ends."""
-        tasks = dict.fromkeys(range(len(self.trials), total), self._try)
-        for _, trial in side_by_side(tasks, jobs):
-            yield trial
+        while (done := len(self.trials)) < total:
+            seed = (self.fixed.seed * limits.SWEEP_RUNS + done) % 2**32  # a resumed search then draws the same
+            self.study.sampler = optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=seed)
+            trials = [self.study.ask(self.space) for _ in range(min(TRIALS_AT_ONCE, total - done))]
+            scores = dict(side_by_side({trial: partial(self._try, trial) for trial in trials}, jobs))
+            for trial in trials:  # told only now, so that neither is pruned by whichever finished first
+                state = TrialState.PRUNED if scores[trial] is None else TrialState.COMPLETE
+                yield self.study.tell(trial, scores[trial], state)
 
-    def _try(self, tick: Callable[[float], None]) -> Any:
-        trial = self.study.ask(self.space)
+    def _try(self, trial: Any, tick: Callable[[float], None]) -> float | None:
+        """Its validation accuracy, or None if it is pruned."""
         run = Run(self.data, replace(self.fixed, **rounded(trial.params)))
         try:
             for epoch in run.epochs(tick):
                 trial.report(epoch.validation_accuracy, epoch.epoch)
                 if epoch.epoch < run.settings.epochs and trial.should_prune():
-                    return self.study.tell(trial, state=TrialState.PRUNED)
+                    return None
         except DivergedError:
-            return self.study.tell(trial, state=TrialState.PRUNED)
-        return self.study.tell(trial, run.model().kept_epoch.validation_accuracy)
+            return None
+        return run.model().kept_epoch.validation_accuracy
 
     def best(self) -> tuple[dict[str, Any], float]:
         if not self.study.get_trials(states=[TrialState.COMPLETE]):

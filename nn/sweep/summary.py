@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from nn.files import atomic, outputs
+from nn.files import outputs
+from nn.files.guard import Guard, Kind
 from nn.history import kept, peak
 from nn.plots import curves, grids, style
 from nn.settings import in_words
@@ -60,12 +61,13 @@ def label(names: list[str], row: Any) -> str:
     return in_words({name: row[name] for name in names}) or "the settings"
 
 
-def write(plan: Plan, outcomes: list[Outcome]) -> tuple[pd.DataFrame, list[Path]]:
+def write(plan: Plan, outcomes: list[Outcome], guard: Guard) -> tuple[pd.DataFrame, list[Path]]:
     """Write summary.csv and the plots. Returns the table, and the plots' paths."""
     frame = table(plan, outcomes)
-    atomic.write(
+    guard.write_text(
         plan.folder / "summary.csv",
-        frame.map(outputs.as_cell).astype(frame.dtypes).to_csv(index=False, lineterminator="\n").encode(),
+        Kind.RESULT,
+        frame.map(outputs.as_cell).astype(frame.dtypes).to_csv(index=False, lineterminator="\n"),
     )
     settings, words = by_setting(plan, frame), measure(frame).replace("max_", "maximum_").replace("_", " ")
     column, seeds = measure(frame).partition("_")[2], len(plan.grid["seed"])
@@ -80,13 +82,11 @@ def write(plan: Plan, outcomes: list[Outcome]) -> tuple[pd.DataFrame, list[Path]
     title = f"{column.replace('_', ' ').capitalize()} against epoch" + f", the best {len(shown)} settings" * (
         len(shown) < len(settings)
     )
-    figures = {"curves.png": curves.several(series, title + spread)}
+    figures = [curves.several(series, title + spread)]
     if len(plan.varied) == 1:
-        figures["accuracy.png"] = grids.against(settings, plan.varied[0], words, spread)
+        figures.append(grids.against(settings, plan.varied[0], words, spread))
     elif plan.varied:
-        figures["heatmap.png"] = grids.heat_map(
-            settings, plan.varied, words + f" (median of {seeds} seeds)" * (seeds > 1)
-        )
-    for name, figure in figures.items():
-        style.save(figure, plan.folder / name)
-    return frame, [plan.folder / name for name in figures]
+        figures.append(grids.heat_map(settings, plan.varied, words + (f" (median of {seeds} seeds)" if spread else "")))
+    for figure, path in zip(figures, plan.plots, strict=True):
+        style.save(figure, path, guard)
+    return frame, plan.plots

@@ -1,0 +1,60 @@
+"""Samples from a Python caller. A data frame has a schema as a file does; an array's columns are all features."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nn.data import answers, frames, matching, reader, roles
+from nn.data.preparation import Preparation
+from nn.data.samples import Samples
+from nn.data.schema import FEATURES, Layout, Role, Schema, titles
+from nn.data.table import Table
+from nn.errors import Error
+from nn.files.streams import naming
+from nn.settings import Job, Settings
+
+
+def training_samples(x: Any, y: Any, settings: Settings) -> Samples:
+    with naming("x"):
+        table = _table(x, settings, in_place=False)
+        settled = roles.of_features(table) if table.has_names or table.texts else [Role.NUMBER] * table.width
+        if unused := [j for j, role in enumerate(settled) if role not in FEATURES]:
+            warnings.warn(f"x: {titles(table, unused)} ignored, as ids, free text or empty", stacklevel=4)
+        schema = Schema.fit(table, settled, fill=settings.missing == "fill")
+        samples = reader.samples_of("x", table, schema, replace(Layout.of(settled), id=None), settings)
+    return replace(samples, labels=labels(y, len(table)))
+
+
+def later_samples(x: Any, y: Any, preparation: Preparation, settings: Settings, source: str = "x") -> Samples:
+    schema = preparation.schema
+    with naming(source):
+        table = _table(x, settings, in_place=True)
+        if table.has_names or table.width == len(schema.roles) > len(schema.features):
+            layout = replace(matching.match(table, schema, preparation.classes, Job()), id=None)
+        elif table.width == len(schema.features):
+            layout = Layout(list(range(table.width)))
+        else:
+            raise Error(f"each sample has {table.width} values, but the model takes {len(schema.features)}")
+        samples = reader.samples_of(source, table, schema, layout, settings)
+        samples = reader.facing_as_in_training(samples, preparation, bool(schema.transposed))
+    return samples if y is None else replace(samples, labels=labels(y, len(table), preparation.classes))
+
+
+def _table(x: Any, settings: Settings, in_place: bool) -> Table:
+    table = frames.as_table(x, np.dtype(settings.precision), in_place)
+    if len(shape := getattr(x, "shape", None) or np.shape(x)) < 2:
+        raise Error(f"its shape is {shape}, but there must be a row for each sample")
+    return table
+
+
+def labels(y: Any, count: int, classes: list | None = None) -> np.ndarray:
+    with naming("the labels"):
+        table = frames.as_table([] if y is None else y, answers.FLOAT64)
+        if len(table) > 1 and table.width > 1 and not table.has_names and not answers.is_one_hot(table):
+            raise Error(f"they have {table.width} columns, but must be one column or one-hot rows")
+        found = answers.of_table(table, Job(), classes).values
+        if len(found) != count:
+            raise Error(f"there are {len(found):,} for {count:,} samples")
+        return found

@@ -1,0 +1,63 @@
+"""Marking prediction files against the true labels."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from nn.data import answers, header, labels
+from nn.data.answers import Answers
+from nn.data.table import Table
+from nn.errors import Error
+from nn.files.streams import naming
+from nn.settings import Job
+
+
+@dataclass(frozen=True)
+class Key:
+    path: Path
+    readings: list[Answers]  # two if its first line may be a header; a prediction file's length then settles it
+    job: Job
+
+    @classmethod
+    def read(cls, path: Path, job: Job) -> "Key":
+        with naming(path):
+            readings = answers.read(path, job, "test", cached=False)
+        if job.header:
+            return cls(path, readings[-1:], job)
+        return cls(path, [reading for reading in readings if not reading.skips_a_zero] or readings, job)
+
+    def mark(self, path: Path) -> tuple[float | None, str]:
+        """A file's accuracy and any remark, or None and what is wrong with it."""
+        try:
+            with naming(path):
+                truth, guesses = self._paired(answers.read_predictions(path))
+                return _accuracy(truth, guesses)
+        except Error as problem:
+            return None, str(problem).removeprefix(f"{path}: ")
+
+    def _paired(self, table: Table) -> tuple[Answers, Answers]:
+        pairs, failures = [], []
+        for truth in self.readings:
+            try:
+                predictions = answers.as_predictions(table, self.job, truth)
+                pairs.append((truth, answers.paired(predictions, truth.ids, len(truth.values), str(self.path), False)))
+            except Error as failure:
+                failures.append(failure)
+        if len(pairs) > 1:
+            raise header.in_doubt(list(self.readings[-1].first_row))
+        if not pairs:
+            raise failures[0]
+        return pairs[0]
+
+
+def _accuracy(truth: Answers, guesses: Answers) -> tuple[float, str]:
+    classes, right = np.unique(truth.values, return_inverse=True)
+    said, notes = labels.class_numbers(guesses.values, classes.tolist()), []
+    if guesses.first_row:
+        notes.append("its first line was taken as a header")
+    if guesses.column:
+        notes.append(f'column "{guesses.column}"')
+    if strange := np.count_nonzero(said < 0):
+        notes.append(f"{strange:,} predictions are not among the labels")
+    return float((said == right).mean()), "; ".join(notes)
