@@ -11,6 +11,7 @@ UNPACKED_BYTES = 16 << 30
 STORED_BYTES = 4_000_000_000  # the numbers of one file, as they are held in memory
 TEXT_CHARACTERS = 500_000_000  # in one file's cells that are not numbers
 SHEET_BYTES = 1 << 30  # of a workbook, unpacked: it is read whole
+SHEET_CELLS = 50_000_000
 PREAMBLE_LINES = 10_000
 LABEL_CHARACTERS = 250
 CLASSES = 10_000

@@ -8,7 +8,7 @@ import numpy as np
 from nn.data import answers, header, labels
 from nn.data.answers import Answers
 from nn.data.table import Table
-from nn.errors import Error
+from nn.errors import Error, some_of
 from nn.files.streams import naming
 from nn.settings import Job
 
@@ -54,6 +54,9 @@ class Key:
 def _accuracy(truth: Answers, guesses: Answers) -> tuple[float, str]:
     classes, right = np.unique(truth.values, return_inverse=True)
     said, notes = labels.class_numbers(guesses.values, classes.tolist()), []
+    if (said < 0).all():
+        theirs, ours = (some_of(np.unique(each.values).tolist()) for each in (guesses, truth))
+        raise Error(f"none of its predictions ({theirs}) is among the labels ({ours})")
     if guesses.first_row:
         notes.append("its first line was taken as a header")
     if guesses.column:

@@ -62,7 +62,9 @@ def labels_for(rng, vocabulary, count):
     weights = np.ones(len(vocabulary))
     if rng.random() < 0.25:
         weights[rng.integers(len(weights))] = 0.03
-    numbers = np.r_[np.arange(len(vocabulary)), rng.choice(len(weights), count - len(weights), p=weights / sum(weights))]
+    numbers = np.r_[
+        np.arange(len(vocabulary)), rng.choice(len(weights), count - len(weights), p=weights / sum(weights))
+    ]
     numbers = pick(rng, [rng.permutation, rng.permutation, np.sort, lambda a: np.sort(a)[::-1]])(numbers)
     return [vocabulary[number] for number in numbers]
 
@@ -176,7 +178,9 @@ def try_table(seed, folder):
             order = rng.permutation(count) if rng.random() < 0.5 else range(count)
             answers = [(title, [values[i] for i in order]) for title, values in [columns[0], *answers]]
         if has_remarks:
-            columns.append((pick(rng, ["remarks", "Notes", "Bemerkung"]), [pick(rng, REMARKS[:-2]) for _ in range(count)]))
+            columns.append(
+                (pick(rng, ["remarks", "Notes", "Bemerkung"]), [pick(rng, REMARKS[:-2]) for _ in range(count)])
+            )
         if is_test and style.has_header and rng.random() < 0.3:
             columns = [columns[j] for j in rng.permutation(len(columns))]
         x = style.write(folder / f"{name}.csv", columns)

@@ -111,7 +111,10 @@ def damaged(draw, content, alphabet=tuple(range(256))):
 def test_a_damaged_table_gives_its_numbers_or_an_error(content):
     with suppress(Error):
         got = read(content).rows.dense()
-        lines = [line.replace("\0", "").rstrip(", \t") for line in content.decode(errors="replace").replace("\r", "\n").split("\n")]
+        lines = [
+            line.replace("\0", "").rstrip(", \t")
+            for line in content.decode(errors="replace").replace("\r", "\n").split("\n")
+        ]
         lines = [line for line in lines if line]
         assert len(lines) - len(got) <= 1  # at most a title
         np.testing.assert_allclose(

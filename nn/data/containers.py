@@ -1,6 +1,7 @@
 """Files that hold several things: zip archives, NumPy's .npz, MATLAB's .mat, workbooks and Parquet."""
 
 import io
+import math
 import re
 import zipfile
 import zlib
@@ -96,11 +97,11 @@ def _workbook(source: Any, request: Request) -> Table:
     with _damage("workbook", CalamineError), source.open("rb") if isinstance(source, Path) else source as file:
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
-        sheets = [name for name in book.sheet_names if book.get_sheet_by_name(name).height]
-        if not sheets:
-            raise Error("the workbook is empty")
-        name = _of_part(sheets, request.part) or sheets[0]
-        values = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        sizes = {name: sheet.height * sheet.width for name, sheet in sheets.items()}
+        name = _of_part(list(sheets), request.part) or max(sizes, key=sizes.__getitem__)  # the others hold notes
+        limits.check(math.prod(side + 1 for side in sheets[name].end or ()), limits.SHEET_CELLS, "cells in a sheet")
+        values = sheets[name].to_python(skip_empty_area=False)
     rows = [[cells.written(cell) if isinstance(cell, float) else str(cell) for cell in row] for row in values]
     return _noted(text.read_sheet(rows, request.dtype, request.header), f"sheet {cells.quoted(name)}")
 
@@ -121,7 +122,7 @@ def _matlab(source: Any, request: Request) -> Content:
     from scipy.io import loadmat, matlab, whosmat
 
     def load(name: str, dtype: np.dtype) -> Table:
-        limits.check(int(np.prod(shapes[name], dtype=float)), limits.STORED_BYTES // 8, "values in an array")
+        limits.check(math.prod(shapes[name]), limits.STORED_BYTES // 8, "values in an array")
         array = loadmat(source, variable_names=[name])[name]
         array = array.toarray() if hasattr(array, "toarray") else array
         if len(array) != count and array.shape[-1] == count:  # MATLAB's users often put the samples last
@@ -157,10 +158,10 @@ def _choose_arrays(shapes: Shapes, request: Request) -> tuple[str, str | None]:
         if x or (y and request.labels):
             return x or "", y
     # The rest goes by shape: np.savez(file, a, b, c, d) gives no names, and scikit-learn orders the four otherwise.
-    lists = [name for name, shape in shapes.items() if np.prod(shape) == max(shape, default=0) > 1]
+    lists = [name for name, shape in shapes.items() if math.prod(shape) == max(shape, default=0) > 1]
     tables = [name for name, shape in shapes.items() if name not in lists and len(shape) > 1 and min(shape) > 0]
     x, y = named(SAMPLE_WORDS, ""), named(LABEL_WORDS, "")
-    others = [name for name in tables if name not in (x, y) and np.prod(shapes[name]) > 1]
+    others = [name for name in tables if name not in (x, y) and math.prod(shapes[name]) > 1]
     if x and (request.part == "train" or not others):
         return x, y
     if all(re.fullmatch(r"arr_\d", name) for name in shapes):

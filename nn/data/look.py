@@ -15,6 +15,7 @@ MNIST_BOX = 20 / 28  # of the side
 MNIST_PEN = 0.085  # of a mark's size: its finer strokes
 USUAL_TO_FINE = 0.7  # a set's finer strokes, against its usual one
 TALL_PART = 0.6  # of a mark's height: a separate part that is this tall is a character of its own
+WIDEST_CHARACTER = 1.15  # times its height: one digit in a broken stroke may be wide, but two are wider
 MOSTLY = 0.95
 
 
@@ -95,7 +96,7 @@ def count_characters(inked: np.ndarray) -> int:
     """How many tall parts stand side by side, in a mark that is wider than one character."""
     rows, columns = np.flatnonzero(inked.any(1)), np.flatnonzero(inked.any(0))
     height = rows[-1] - rows[0] + 1
-    if columns[-1] - columns[0] < height:
+    if columns[-1] - columns[0] < WIDEST_CHARACTER * height:
         return 1
     parts = np.split(columns, np.flatnonzero(np.diff(columns) > 1) + 1)
     heights = [np.ptp(np.flatnonzero(inked[:, part].any(1))) + 1 for part in parts]

@@ -174,7 +174,8 @@ def _names_columns(row: list[str], outline: Outline) -> bool:
 
 
 def _is_units(row: list[str], outline: Outline) -> bool:
-    return bool(outline.words_over_numbers(row)) and not outline.numbers_in(row)
+    only_dashes = not "".join(row).strip("-")
+    return only_dashes or (bool(outline.words_over_numbers(row)) and not outline.numbers_in(row))
 
 
 def are_consecutive(row: list[str]) -> bool:

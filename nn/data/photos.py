@@ -15,10 +15,14 @@ CLEAR_INK = 0.3  # of the darkest ink
 SPECK = 0.1  # of the heaviest mark's ink: a lighter mark is a speck
 PAPER_ROUGHNESS = 0.06  # of the ink's contrast: typical for grain, and far below a natural scene's texture
 EVEN_BORDER = 0.75  # the share of the border that is paper, even if a bold character touches it
+DESK = 0.6  # of the paper's brightness: uneven light does not darken both sides so much
+SHEET_FILL = 0.85  # of its box: a sheet is lighter than the desk nearly all over, and a chalk character is not
+SMALLEST_SHEET = 0.25  # of the photo: a bold, white 1 is a filled box too
+SHEET_EDGE = 0.03  # of its sides is cut off, as it never lies quite straight
 
 
 def prepared(image: Image.Image, height: int, width: int, look: Look) -> np.ndarray:
-    ink = _cropped(_ink(_resized(np.asarray(image, np.float32), WORKING_SIDE)))
+    ink = _cropped(_ink(_sheet(_resized(np.asarray(image, np.float32), WORKING_SIDE))))
     if look.single and (count := count_characters(ink > CLEAR_INK)) > 1:
         raise Error(f"it holds several marks, {count} side by side, but the model reads one; crop each")
     mark = _resized(_thickened(ink, look.pen), min(look.size, height, width), Image.Resampling.BOX)
@@ -80,11 +84,27 @@ def _ink_is_light(coarse: np.ndarray) -> bool:
     skew = (rough**3).mean() / (rough.std() ** 3 + 1e-9)
     middle = (coarse.min() + coarse.max()) / 2
     light_share = (_border(coarse) > middle).mean()
-    if abs(skew) < 1 and light_share > EVEN_BORDER:
-        return False
-    if abs(skew) < 1 and light_share < 1 - EVEN_BORDER:  # chalk, unless it is as broad as a sheet on a dark desk
-        return bool((255 - _paper(255 - coarse)).max() < middle)
+    if abs(skew) < 1 and max(light_share, 1 - light_share) > EVEN_BORDER:
+        return bool(light_share < 0.5)
     return bool(skew > 0)
+
+
+def _sheet(grey: np.ndarray) -> np.ndarray:
+    """The sheet alone, if it lies on a darker desk that shows on two opposite sides."""
+    light = grey > (np.quantile(grey, 0.02) + np.quantile(grey, 0.98)) / 2
+    rows, columns = (np.flatnonzero(share >= share.max() / 2) for share in (light.mean(1), light.mean(0)))
+    above_and_below, beside = (grey[: rows[0]], grey[rows[-1] + 1 :]), (grey.T[: columns[0]], grey.T[columns[-1] + 1 :])
+    desk = DESK * np.quantile(grey, 0.9)
+    has_desk_around = any(
+        all(side.size and np.median(side) < desk for side in two) for two in (above_and_below, beside)
+    )
+    box = light[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    if not has_desk_around or box.mean() < SHEET_FILL or box.size < SMALLEST_SHEET * grey.size:
+        return grey
+    down, across = (round(SHEET_EDGE * side) for side in box.shape)
+    return _resized(
+        grey[rows[0] + down : rows[-1] + 1 - down, columns[0] + across : columns[-1] + 1 - across], WORKING_SIDE
+    )
 
 
 def _ink(grey: np.ndarray) -> np.ndarray:

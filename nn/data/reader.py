@@ -228,7 +228,9 @@ def samples_of(
     ids, notes = None, [*table.notes]
     if layout.id is not None:
         ids = Ids.of(table, layout.id)
-        notes.append(f"{'row numbers' if ids.are_row_numbers else 'ids'} in column {table.title(layout.id)} (ignored as input)")
+        notes.append(
+            f"{'row numbers' if ids.are_row_numbers else 'ids'} in column {table.title(layout.id)} (ignored as input)"
+        )
     return Samples(
         source,
         rows,

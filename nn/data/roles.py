@@ -105,7 +105,8 @@ def _named(table: Table, choice: str) -> list[int]:
 
 def by_names(table: Table, roles: Roles) -> Roles:
     """Add the ids, the remarks and the empty columns."""
-    roles = dict.fromkeys(columns.empty(table) if table.width > 1 else (), Role.IGNORED) | roles
+    empty = [j for j in columns.empty(table) if table.width > 1 and not names.labels_among({j: table.name(j)})]
+    roles = dict.fromkeys(empty, Role.IGNORED) | roles
     remarks = [j for j in table.texts if names.is_remark(table.name(j)) and columns.kind(table, j) is not Kind.NUMBERS]
     roles = dict.fromkeys(remarks, Role.IGNORED) | roles
     claims = {j: _claim_to_be_ids(table, j) for j in columns.all_different(table) if j not in roles}
@@ -201,7 +202,9 @@ def label_candidates(table: Table, free: list[int], must_have_some: bool = True)
     singles = sorted({*ends, *texts, *(j for j in free if table.name(j).lower() == "category")})
     sizes = {j: columns.class_sizes(table, j) for j in singles if not any(j in run for run in runs)}
     likely = [j for j in sizes if columns.could_be_classes(sizes[j]) and not is_blank_corner(table, j, free)]
-    if must_have_some and not likely and not runs:  # a few samples may each have a class of their own, or all have the same
+    if (
+        must_have_some and not likely and not runs
+    ):  # a few samples may each have a class of their own, or all have the same
         whole = {j: len(counts) for j, counts in sizes.items() if counts is not None}
         likely = [j for j in whole if whole[j] > 1] or list(whole)
     return runs + [[j] for j in likely]

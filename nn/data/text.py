@@ -62,7 +62,7 @@ def read_sheet(rows: list[list[str]], dtype: np.dtype, header: bool | None) -> T
     used = [j for j, column in enumerate(zip(*rows, strict=True)) if any(column)]
     records = [(number, row[used[0] : used[-1] + 1]) for number, row in records]
     outline = Outline.of([row for _, row in records[:: 1 + len(records) // dialect.SAMPLE_LINES]])
-    start = find_start(records, replace(outline, decimal="."), header)
+    start = find_start(records, replace(outline, decimal=None), header)
     body = (record for record in records if record[0] >= start.line)
     return _joined([_parse_records(body, start.outline, dtype)], start)
 
