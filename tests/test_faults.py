@@ -1,6 +1,7 @@
 """Damaged and mistaken input gives the right arrays or one clear error."""
 
 import gzip
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -118,7 +119,7 @@ def test_a_damaged_table_gives_its_numbers_or_an_error(content):
         lines = [line for line in lines if line]
         assert len(lines) - len(got) <= 1  # at most a title
         np.testing.assert_allclose(
-            got, [[float(cell) for cell in line.replace('"', "").split(",")] for line in lines[-len(got) :]]
+            got, [[float(cell) for cell in re.sub('[" ]', "", line).split(",")] for line in lines[-len(got) :]]
         )
 
 

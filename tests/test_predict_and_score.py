@@ -95,7 +95,7 @@ def test_score_marks_every_layout_and_goes_on_after_a_bad_file(model, course):
     assert marks.accuracy[2:].tolist() == [accuracy] * 8
     assert succeeds("score", "reversed.csv", "reversed.csv", "kaggle.csv.gz").count("100.00%") == 2
     assert marks.file[0] == str(course / "short.csv")
-    assert "99 predictions for 100" in marks.note[0]
+    assert "99 predictions, but" in marks.note[0]
     assert f"Accuracy: {accuracy:.2%}" in succeeds("evaluate", model, JOB[5], "--plots", "plots")
     assert sorted(path.stem for path in Path("plots").iterdir()) == ["confusion", "mistakes", "weights"]
 

@@ -7,7 +7,7 @@ from enum import Enum, auto
 import numpy as np
 
 from nn import limits
-from nn.data import cells
+from nn.data import bulk, cells
 from nn.data.table import Table, Text
 from nn.errors import AmbiguousError, Error
 
@@ -48,7 +48,7 @@ def holds_numbers(table: Table, column: int, most_steps: int) -> bool:
         return True
     if len(word_counts) > MOST_STRAY_WORDS:
         return False
-    as_common_as_a_number = word_counts.min() > max(1, np.median(number_counts) / 2)
+    as_common_as_a_number = word_counts.min() > max(1, bulk.median(number_counts) / 2)
     return not (as_common_as_a_number and len(number_counts) <= most_steps)
 
 

@@ -2,11 +2,10 @@
 
 import io
 import re
-import zipfile
 from dataclasses import dataclass, replace
 from functools import cache as remember
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +15,9 @@ from nn.data.table import Table
 from nn.errors import Error
 from nn.files import cache
 from nn.files.streams import unpacked
+
+if TYPE_CHECKING:
+    import zipfile
 
 START_BYTES = 4096
 IMAGE = re.compile(
@@ -55,7 +57,7 @@ class Request:
 @dataclass(frozen=True)
 class Picture:
     name: str  # for messages and predictions
-    source: Path | zipfile.Path | bytes
+    source: "Path | zipfile.Path | bytes"
     label: str | None = None
 
     def open(self) -> Any:

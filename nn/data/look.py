@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nn.data import bulk
+
 SMALLEST_SIDE = 8
 LEAST_BLANK = 1 / 3  # of the pixels: in scikit-learn's digits half are, and in MNIST four fifths
 OFF_CENTRE = 0.05  # of the side: the mean distance from the middle, in a set that was centred
@@ -15,7 +17,7 @@ MNIST_BOX = 20 / 28  # of the side
 MNIST_PEN = 0.085  # of a mark's size: its finer strokes
 USUAL_TO_FINE = 0.7  # a set's finer strokes, against its usual one
 TALL_PART = 0.6  # of a mark's height: a separate part that is this tall is a character of its own
-WIDEST_CHARACTER = 1.15  # times its height: one digit in a broken stroke may be wide, but two are wider
+WIDEST_CHARACTER = 1.25  # times its height: one digit in a broken stroke may be wide, but two are wider
 MOSTLY = 0.95
 
 
@@ -47,7 +49,7 @@ class Look:
             return None
         ink /= ink.max((1, 2), keepdims=True)
         centres, sizes = centres_and_sizes(ink)
-        size, centre = float(np.median(sizes)), np.median(centres, axis=0)
+        size, centre = float(bulk.median(sizes)), bulk.median(centres, axis=0)
         if np.abs(centres / ink.shape[1:] - 0.5).mean() > OFF_CENTRE + 0.5 / min(ink.shape[1:]):
             return None
         if not are_strokes(ink > FAINT, size):
@@ -55,7 +57,7 @@ class Look:
         return cls(
             size,
             (float(centre[0]), float(centre[1])),
-            pen=USUAL_TO_FINE * float(np.median(stroke_widths(ink))) / size,
+            pen=USUAL_TO_FINE * float(bulk.median(stroke_widths(ink))) / size,
             sizes=(float(sizes.min()) - 2, float(sizes.max()) + 2),
             leeway=float(np.abs(centres - centre).max()) + 1,
             light_ground=light_ground,
@@ -89,7 +91,7 @@ def stroke_widths(ink: np.ndarray) -> np.ndarray:
 
 
 def are_strokes(inked: np.ndarray, size: float) -> bool:
-    return bool(np.median(stroke_widths(inked)) <= max(THICKEST_STROKE * size, THICKEST_SMALL_STROKE))
+    return bool(bulk.median(stroke_widths(inked)) <= max(THICKEST_STROKE * size, THICKEST_SMALL_STROKE))
 
 
 def count_characters(inked: np.ndarray) -> int:

@@ -59,7 +59,7 @@ def is_known(name: str) -> bool:
 
 def labels_among(names: dict[int, str]) -> list[int]:
     """The columns whose names say most surely that they hold the labels."""
-    spelt = {column: plain(name) for column, name in names.items() if not name[-1:].isdigit()}
+    spelt = {column: plain(name) for column, name in names.items() if name and not name[-1].isdigit()}
     if "x" in spelt.values():  # then y is a coordinate
         spelt = {column: name for column, name in spelt.items() if name != "y"}
     for known in LABEL:

@@ -20,7 +20,7 @@ from nn.settings import Settings
 SMALLEST_SQUARE = 3  # a side: four columns are likelier four measurements than an image
 FEWEST_PIXELS = 16
 FEWEST_IN_ANY_SHAPE = 64  # a table this wide may hold images that are not square
-IMAGES_SURVEYED = 300
+IMAGES_SURVEYED = 100
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ def _are_pixels(samples: Samples, shape: Shape | None) -> bool | None:
 
 
 def _classes(found: np.ndarray, outputs: int | None) -> list:
-    kinds: list = np.unique(found).tolist()
+    kinds: list = sorted(set(found.tolist()))
     limits.check(max(len(kinds), outputs or 0), limits.CLASSES, "classes")
     labels.refuse_near_twins(kinds)
     if outputs in (None, len(kinds)):

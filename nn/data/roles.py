@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nn.data import cells, columns, ids, names
+from nn.data import bulk, cells, columns, ids, names
 from nn.data.columns import Kind
 from nn.data.schema import FEATURES, Layout, Role, titles
 from nn.data.table import Table
@@ -218,7 +218,7 @@ def is_blank_corner(table: Table, column: int, free: list[int]) -> bool:
     some = table.numbers.spread(columns.ROWS_TO_SCREEN)[:, free]
     blank = (some == np.nanmin(some)).mean(0)
     other_end = blank[-1] if column == free[0] else blank[0]
-    return bool(blank[free.index(column)] > max(np.median(blank), other_end) and blank.mean() > 1 / 3)
+    return bool(blank[free.index(column)] > max(bulk.median(blank), other_end) and blank.mean() > 1 / 3)
 
 
 def _feature_choices(table: Table, roles: Roles, job: Job) -> Iterator[tuple[list[Role], bool]]:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from nn.data import bulk
 from nn.data.rows import Rows, SparseRows
 from nn.errors import Error
 
@@ -70,7 +71,7 @@ class Scaling:
         (low, high), some = rows.bounds, rows.spread(ROWS_SURVEYED).astype(np.float32)
         pixels = _share_a_range(some, low, high) if pixels is None else pixels
         brightness = float((some.mean(dtype=float) - low) / (high - low or 1))
-        ranges = [] if pixels else np.quantile(some, [0, 0.5, 1], axis=0).tolist()
+        ranges = [] if pixels else np.array([some.min(0), bulk.median(some, 0), some.max(0)]).tolist()
         unscaled = cls([0.0], [1.0], low, high, pixels, float((some == low).mean()), brightness, ranges)
         if rule == "auto":
             rule = "none" if 0 <= low <= high <= 1 else "range" if pixels else "standard"
@@ -155,8 +156,8 @@ def _share_a_range(some: np.ndarray, low: float, high: float) -> bool:
     """Whether the typical column reaches both ends of the whole table's range, and none is a flag."""
     lows, highs = some.min(0), some.max(0)
     used = highs > lows if (highs > lows).any() else highs >= lows
-    reach_top = np.median(highs[used]) >= low + (high - low) / 2
-    reach_bottom = np.median(lows[used]) == low or (low >= 0 and high <= 255 and (some == np.round(some)).all())
+    reach_top = bulk.median(highs[used]) >= low + (high - low) / 2
+    reach_bottom = bulk.median(lows[used]) == low or (low >= 0 and high <= 255 and (some == np.round(some)).all())
     has_flags = high >= DEEP_PIXELS and ((lows == 0) & (highs == 1) & ((some == 1).mean(0) > COMMON)).sum() > 1
     return bool(reach_top and reach_bottom and not has_flags)
 

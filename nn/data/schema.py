@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from nn import limits
-from nn.data import cells, columns, rows
+from nn.data import bulk, cells, columns, rows
 from nn.data.rows import Rows
 from nn.data.table import Table, Text
 from nn.errors import Error, counted, some_of
@@ -119,7 +119,7 @@ def _fills(table: Table, schema: Schema, count: int) -> list[Any]:
         else:
             values = (columns.numbers(table, j) if j in table.texts else some[:, j]).astype(float)
             values = values[np.isfinite(values)]
-            fills.append(float(np.median(values)) if len(values) else 0.0)
+            fills.append(float(bulk.median(values)) if len(values) else 0.0)
     return fills
 
 

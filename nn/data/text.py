@@ -22,7 +22,7 @@ from nn.errors import Error, counted
 from nn.files.streams import encoding
 
 PIECE_BYTES = 4 << 20
-WORTH_PYARROW = 1 << 18  # bytes: less text is parsed before pyarrow has been imported
+WORTH_PYARROW = 1 << 14  # bytes: less text is parsed in a tenth of the time that importing pyarrow takes
 MOST_THREADS = 4  # one thread unpacks, and it cannot feed more
 Piece = tuple[int, bytes]  # the number of its first line, and some whole lines in UTF-8
 Parsed = tuple[Table | None, int]  # a piece's rows, if it has any, and how many comments it has
@@ -198,11 +198,6 @@ def _end_of_last_row(before: bytes, chunk: bytes) -> int:
 
 def _in_parallel(parse: Callable[[Piece], Parsed], pieces: Iterator[Piece]) -> Iterator[Parsed]:
     """Each piece's result, in order. Only a few pieces are in memory at a time."""
-    first = next(pieces)
-    if len(first[1]) < WORTH_PYARROW:
-        yield parse(first)
-    else:
-        pieces = chain([first], pieces)
     threads = min(limits.cores(), MOST_THREADS)
     waiting: deque[Future[Parsed]] = deque()
     with ThreadPoolExecutor(threads) as pool:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from nn.data import bulk
 from nn.data.rows import Rows
 from nn.data.scaling import Scaling, span
 
@@ -24,11 +25,11 @@ def mismatch(rows: Rows, scaling: Scaling, titles: list[str]) -> str | None:
 
 
 def _of_pixels(some: np.ndarray, scaling: Scaling) -> str | None:
-    reach, ground = scaling.high - scaling.low, float(np.median(some))
+    reach, ground = scaling.high - scaling.low, float(bulk.median(some))
     ink = some[some != ground]
     if not reach or not len(ink):
         return None
-    low, high = np.quantile(ink, BULK).tolist()
+    low, high = (float(bulk.quantile(ink, share)) for share in BULK)
     low, high = min(low, ground), max(high, ground)
     outside = low < scaling.low - OVERSHOOT * reach or high > scaling.high + OVERSHOOT * reach
     faint = high - scaling.low < FAINTEST * reach
@@ -56,7 +57,7 @@ def _of_columns(some: np.ndarray, scaling: Scaling, titles: list[str]) -> str | 
     if not scaling.column_ranges:
         return None
     low, usual, high = np.array(scaling.column_ranges)
-    median, reach = np.median(some, axis=0), high - low
+    median, reach = bulk.median(some, axis=0), high - low
     outside = (reach > 0) & ((median < low) | (median > high))
     far = outside & ((median < low - reach) | (median > high + reach))
     larger = far & (np.abs(median) >= OTHER_UNIT * np.abs(usual))
