@@ -13,6 +13,7 @@ STANDARD_ERRORS = 2  # an accuracy this near the baseline could be chance
 MANY_CLASSES = 20  # more whole numbers than this, with holes between them, may be a quantity
 FEW_SAMPLES = 10  # a class needs about this many to be learned
 SAMPLES_TO_EXPECT_A_CLASS = 20  # for each class: a smaller set without labels may simply lack one
+SELDOM = 0.05  # of its samples: a saturated neuron still wins a few, when all the outputs are near 0
 FEW_UPDATES = 100
 SLOWER = 10
 LEARNED_AT_FIRST = 1.2  # a cost that ends this far above its lowest has been driven back up
@@ -38,10 +39,9 @@ def about(model: Model, problem: Problem, winners: np.ndarray | None) -> str | N
             f"the training accuracy, {accuracy:.1%}, is no better than always answering the commonest class, "
             f"{commonest} ({baseline:.1%}). {_why_nothing_was_learned(model, len(targets))}"
         )
-    if winners is not None and (missed := _never_predicted(model, problem, winners)):
-        return f"never predicted: class {some_of([model.preparation.classes[j] for j in missed])}. " + _why_missed(
-            model, sizes, missed
-        )
+    if winners is not None and (missed := _not_learned(model, problem, winners)):
+        which = some_of([model.preparation.classes[j] for j in missed])
+        return f"seldom or never predicted rightly: class {which}. {_why_missed(model, sizes, missed)}"
     return None
 
 
@@ -68,14 +68,15 @@ def _why_nothing_was_learned(model: Model, samples: int) -> str:
     return "Check that the labels belong to these samples, or try --cost cross-entropy, which does not saturate."
 
 
-def _never_predicted(model: Model, problem: Problem, winners: np.ndarray) -> list[int]:
+def _not_learned(model: Model, problem: Problem, winners: np.ndarray) -> list[int]:
     assert problem.test
-    classes = len(model.preparation.classes)
-    if problem.test.targets is not None:
-        expected = set(problem.test.targets.tolist()) - {-1}
-    else:
-        expected = set(range(classes)) if len(winners) >= SAMPLES_TO_EXPECT_A_CLASS * classes else set()
-    return sorted(expected - set(winners.tolist()))
+    classes, targets = len(model.preparation.classes), problem.test.targets
+    if targets is None:
+        is_large_enough = len(winners) >= SAMPLES_TO_EXPECT_A_CLASS * classes
+        return np.flatnonzero(np.bincount(winners, minlength=classes) == 0).tolist() if is_large_enough else []
+    sizes = np.bincount(targets[targets >= 0], minlength=classes)
+    right = np.bincount(targets[targets == winners], minlength=classes)
+    return np.flatnonzero(right < SELDOM * sizes).tolist()
 
 
 def _why_missed(model: Model, sizes: np.ndarray, missed: list[int]) -> str:

@@ -1,9 +1,13 @@
+import io
 import os
+import shlex
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -42,6 +46,48 @@ def succeeds(*arguments, **environment):
     return done.stdout
 
 
+def run(line):
+    """The command line in this process, which is quicker. An error's message is left in `stderr`."""
+    from nn.cli.group import group
+    from nn.errors import Error
+
+    done = subprocess.CompletedProcess(line, 0)
+    with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
+        try:
+            group.main(shlex.split(line), standalone_mode=False)
+        except Error as problem:
+            done.returncode = 1
+            print(problem, file=sys.stderr)
+    done.stdout, done.stderr = out.getvalue(), err.getvalue()
+    return done
+
+
+def says(line):
+    done = run(line)
+    assert done.returncode == 0, done.stderr
+    return done.stdout + done.stderr
+
+
+def fails(line, *words):
+    done = run(line)
+    assert done.returncode, done.stdout
+    assert all(word in done.stderr.splitlines()[-1] for word in words), done.stderr
+    return done
+
+
+def flowers(count, seed=0, kinds=(0, 1, 2)):
+    """A table of four measurements, which tell the classes apart beyond doubt."""
+    rng = np.random.default_rng(seed)
+    which = rng.permutation(count) % len(kinds)
+    centres = np.random.default_rng(7).permuted(np.tile(3.0 + 2 * np.arange(len(kinds)), (4, 1)), axis=1).T
+    sizes = (centres[which] + rng.normal(0, 0.2, (count, 4))).round(2)
+    return pd.DataFrame(sizes, columns=["stem", "leaf", "petal", "root"]).assign(label=np.array(kinds)[which])
+
+
+def save(table, name, **options):
+    table.to_csv(name, **{"index": False} | options)
+
+
 def refused(done, *words):
     lines = [line for line in done.stderr.splitlines() if not line.startswith("Compiling")]
     assert done.returncode != 0
@@ -63,6 +109,22 @@ def small_course_files(digits, tmp_path_factory):
         np.savetxt(folder / f"{name.format('X')}.csv.gz", x[part] / 256, "%g", ",")
         np.savetxt(folder / f"{name.format('Y')}.csv.gz", y[part], "%d")
     np.savetxt(folder / "TestDigitX2.csv.gz", x[300:400:2] / 256, "%g", ",")
+    return folder
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """An empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def garden(folder):
+    """The working folder, holding train.csv and test.csv of flowers, and the model m.safetensors."""
+    save(flowers(150), "train.csv")
+    save(flowers(60, 1), "test.csv")
+    says("auto 30 auto train.csv train.csv --save-model m.safetensors")
     return folder
 
 

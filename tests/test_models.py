@@ -1,6 +1,4 @@
 import json
-import os
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -47,29 +45,28 @@ def test_resuming_gives_what_an_unbroken_run_gives(course):
     refused(program(*JOB[:3], JOB[5], "TestDigitY.csv.gz", JOB[5], *resume), "other samples")
 
 
-@pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")
+# Runs the program, and presses Ctrl-C when a file appears. Windows cannot send that signal from outside.
+WITH_CTRL_C = """
+import _thread, os, signal, threading, time, nn.cli
+def press():
+    while not os.path.exists("press"):
+        time.sleep(0.01)
+    _thread.interrupt_main()
+signal.signal(signal.SIGINT, signal.default_int_handler)
+threading.Thread(target=press, daemon=True).start()
+nn.cli.main()
+"""
+
+
 @pytest.mark.parametrize("finished_one_exists", [False, True])
 def test_ctrl_c_keeps_the_last_epoch_and_spares_a_finished_model(course, finished_one_exists):
     if finished_one_exists:
         succeeds(*JOB[:5], "--epochs", 1, "--save-model", "m.safetensors")
-    command = [
-        sys.executable,
-        ROOT / "neural_network.py",
-        *JOB[:5],
-        "--epochs",
-        "900000",
-        "--save-model",
-        "m.safetensors",
-    ]
-    with subprocess.Popen(
-        command,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
+    program_text = f"import sys; sys.path.insert(0, {str(ROOT)!r}){WITH_CTRL_C}"
+    command = [sys.executable, "-c", program_text, *JOB[:5], "--epochs", "900000", "--save-model", "m.safetensors"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stdout if line.startswith("Epoch      3/"))
-        process.send_signal(signal.SIGINT)
+        Path("press").touch()
         assert "Traceback" not in process.communicate()[1]
     kept = "m.unfinished.safetensors" if finished_one_exists else "m.safetensors"
     assert process.returncode == 130

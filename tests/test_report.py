@@ -40,5 +40,12 @@ def test_the_submission_holds_a_computed_report_and_runs_beside_the_data(course)
     assert Path("PredictDigitY.csv.gz").read_bytes() == Path("PredictTestY.csv.gz").read_bytes()
 
 
+def test_what_a_student_wrote_in_the_report_is_not_erased(course):
+    Path("out").mkdir()
+    Path("out/report.html").write_text("<p>My discussion</p>")
+    refused(python("-m", "experiments.submission", "--data-dir", ".", "--results-dir", "out"), "report.html", "--force")
+    assert Path("out/report.html").read_text() == "<p>My discussion</p>"
+
+
 def test_a_folder_without_the_data_is_named(tmp_path):
     refused(python("-m", "experiments.sweep_lr", "--data-dir", tmp_path, "--results-dir", tmp_path), "TrainDigitX")

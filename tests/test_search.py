@@ -1,9 +1,12 @@
 from pathlib import Path
 
 import pandas as pd
-from conftest import python, succeeds
+from conftest import JOB, python, succeeds
 
 from experiments import course as experiments
+from nn import limits
+from nn.settings import Job, Settings
+from nn.sweep.search import Search, read_space
 
 CONFIG = """
 train_x = "TrainDigitX.csv.gz"
@@ -21,6 +24,16 @@ hidden = [12, 30]
 [final]
 epochs = 8
 """
+
+
+def test_the_number_of_cores_does_not_change_the_trials(course, monkeypatch):
+    def trials(cores):
+        monkeypatch.setattr(limits, "cores", lambda: cores)
+        space = read_space({"learning_rate": {"low": 0.01, "high": 10, "log": True}})
+        search = Search(Job(784, 10, *JOB[3:5]), Settings(epochs=3, validation=0.2), space, course / str(cores))
+        return [(trial.params, trial.value) for trial in search.run(10, cores)]
+
+    assert trials(1) == trials(16)
 
 
 def test_a_search_resumes_and_its_winner_is_a_whole_command(course):

@@ -12,6 +12,7 @@ import pytest
 from conftest import JOB, ROOT, program, refused, succeeds
 
 from nn.errors import Error
+from nn.files import cache
 from nn.sweep import records, summary
 from nn.sweep.plan import Plan
 from nn.sweep.running import Sweep
@@ -128,6 +129,29 @@ def test_a_cluster_gives_the_same_summary_though_a_worker_is_killed(course):
         ]
         refused(subprocess.run(command, capture_output=True, text=True), "another version")
     pd.testing.assert_frame_equal(summary.table(sweep.plan, sweep.outcomes).drop(columns="seconds"), run(LONG)[1])
+
+
+@pytest.mark.parametrize("lost", ["scheduler", "workers"])
+def test_a_cluster_that_goes_away_ends_the_sweep_with_a_message(course, monkeypatch, lost):
+    from distributed import LocalCluster
+
+    from nn.sweep import cluster
+
+    monkeypatch.setattr(cluster, "SECONDS_WITHOUT_WORKERS", 1)
+    with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as machines:
+        runs = Sweep(plan(LONG)).run(scheduler=machines.scheduler_address)
+        next(runs)
+        machines.close() if lost == "scheduler" else machines.scale(0)
+        with pytest.raises(Error, match="finished runs are kept"):
+            list(runs)
+
+
+def test_a_jupyter_checkpoint_is_no_other_version(tmp_path):
+    (tmp_path / "model.py").write_text("x = 1")
+    before = cache.source_key(tmp_path)
+    (tmp_path / ".ipynb_checkpoints").mkdir()
+    (tmp_path / ".ipynb_checkpoints" / "model-checkpoint.py").write_text("x = 0")
+    assert cache.source_key(tmp_path) == before
 
 
 def test_a_missing_config_gets_one_line(course):

@@ -97,7 +97,7 @@ def _workbook(source: Any, request: Request) -> Table:
     with _damage("workbook", CalamineError), source.open("rb") if isinstance(source, Path) else source as file:
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
         sizes = {name: sheet.height * sheet.width for name, sheet in sheets.items()}
         name = _of_part(list(sheets), request.part) or max(sizes, key=sizes.__getitem__)  # the others hold notes
         limits.check(math.prod(side + 1 for side in sheets[name].end or ()), limits.SHEET_CELLS, "cells in a sheet")

@@ -111,7 +111,8 @@ def by_names(table: Table, roles: Roles) -> Roles:
     roles = dict.fromkeys(remarks, Role.IGNORED) | roles
     claims = {j: _claim_to_be_ids(table, j) for j in columns.all_different(table) if j not in roles}
     claimants = sorted((j for j in claims if claims[j]), key=lambda j: -claims[j])
-    if len(claimants) == table.width - len(roles):  # one must be left, as in a list of labels that all differ
+    has_features = any(role in FEATURES for role in roles.values())
+    if len(claimants) == table.width - len(roles) and not has_features:  # as in a list of labels that all differ
         claimants = claimants[:-1]
     for column in claimants:
         roles[column] = Role.IGNORED if Role.ID in roles.values() else Role.ID

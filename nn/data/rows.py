@@ -16,6 +16,7 @@ from nn.errors import Error
 
 BLOCK_VALUES = 1 << 18  # work goes a block at a time, which stays in the processor's cache
 BLOCKS_WORTH_THREADS = 16  # fewer are done before the threads have started
+SURVEYED_VALUES = 1 << 21  # 32 of the widest rows
 SPARSE_BELOW = 0.3  # the share of non-zero values up to which skipping the zeros trains faster
 EXACT_IN_FLOAT32 = 2**24  # from here on float32 skips whole numbers, which would change an id or a label
 
@@ -68,7 +69,8 @@ class Rows(ABC):
             yield self.between(first, first + step).dense()
 
     def spread(self, count: int) -> np.ndarray:
-        """Up to `count` evenly spaced rows, written out in full."""
+        """Up to `count` evenly spaced rows, written out in full. Very wide rows come in smaller numbers."""
+        count = min(count, SURVEYED_VALUES // self.width)
         return self.take(np.arange(0, len(self), -(-len(self) // count)))
 
 

@@ -13,6 +13,7 @@ ROWS_SURVEYED = 500
 HALF_A_BYTE = 128  # pixels that reach this high, and no higher than 255, are bytes
 LIGHT_GROUND = 0.75  # the brightness of a set that is mostly paper
 DEEP_PIXELS = 16  # pixels of so many levels are never just 0 or 1
+WIDE = 1000  # columns: a wider table of mostly zeros, such as word counts, keeps them, or it would train far slower
 COMMON = 0.1  # of the rows: a flag is set at least this often, and a corner pixel is not
 
 
@@ -73,6 +74,8 @@ class Scaling:
         brightness = float((some.mean(dtype=float) - low) / (high - low or 1))
         ranges = [] if pixels else np.array([some.min(0), bulk.median(some, 0), some.max(0)]).tolist()
         unscaled = cls([0.0], [1.0], low, high, pixels, float((some == low).mean()), brightness, ranges)
+        if rule == "auto" and not pixels and high > 1 and isinstance(rows, SparseRows) and rows.width > WIDE:
+            return replace(unscaled, offset=[0.0] * rows.width, divisor=_largest(rows).tolist())
         if rule == "auto":
             rule = "none" if 0 <= low <= high <= 1 else "range" if pixels else "standard"
         if rule == "none" or (rule == "range" and low == high):
@@ -125,6 +128,8 @@ class Scaling:
         )
 
     def describe(self) -> str:
+        if len(self.offset) > 1 and not any(self.offset):
+            return "each column divided by its largest value"
         if len(self.offset) > 1:
             return "each column of numbers scaled to mean 0 and deviation 1"
         offset, divisor, noun = self.offset[0], self.divisor[0], "pixels" if self.pixels else "values"
@@ -136,6 +141,12 @@ class Scaling:
         if not fills_the_range:
             return f"{noun} {span(self.low, self.high)} divided by {divisor:g}"
         return f"{noun} {span(offset, offset + divisor)} scaled to 0-1"
+
+
+def _largest(rows: SparseRows) -> np.ndarray:
+    largest = np.zeros(rows.width)
+    np.maximum.at(largest, rows.columns, np.abs(rows.values))
+    return np.where(largest > 0, largest, 1)
 
 
 def _mean_and_deviation(rows: Rows) -> tuple[np.ndarray, np.ndarray]:

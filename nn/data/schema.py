@@ -111,7 +111,7 @@ def _categories(table: Table, column: int) -> list[str]:
 
 
 def _fills(table: Table, schema: Schema, count: int) -> list[Any]:
-    some, fills = table.numbers.spread(count), list[Any]()
+    some, fills = table.numbers.take(np.arange(0, len(table), -(-len(table) // count))), list[Any]()
     for j in schema.features:
         if j in schema.categories:
             text = table.texts[j]
