@@ -13,7 +13,7 @@ from nn import cli
 from nn.cli.options import PATH, force
 from nn.cli.sweep import conduct, sweep_options
 from nn.cli.terminal import say
-from nn.data.reader import packed_or_not
+from nn.data.label_files import packed_or_not
 from nn.files.guard import Guard, Kind
 from nn.settings import Job
 from nn.sweep.plan import Plan

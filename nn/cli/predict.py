@@ -50,11 +50,11 @@ def predict(
 ) -> None:
     """Predict labels for tables, images or folders of images."""
     from nn import plots, saved
-    from nn.data import reader
+    from nn.data import label_files, reader
     from nn.files.guard import Guard, Kind
 
     terminal.be_quiet(quiet)
-    guard = Guard([model_file, *inputs, *(path for each in inputs for path in reader.sibling_labels(each))], force)
+    guard = Guard([model_file, *inputs, *(path for each in inputs for path in label_files.siblings(each))], force)
     guard.claim(output, Kind.PREDICTIONS)
     plots.claim(guard, show)
     model, parts, faults = saved.load(model_file), Parts(), list[str]()

@@ -10,7 +10,7 @@ import numpy as np
 
 from nn import advice, history, plots, saved
 from nn.cli.terminal import fail_for, load_meanwhile, progress, say, warn
-from nn.data import problem, reader
+from nn.data import label_files, problem
 from nn.errors import Error
 from nn.files import outputs
 from nn.files.guard import Guard, Kind, same_file
@@ -86,7 +86,7 @@ def train(job: Job, chosen: dict[str, Any], files: Files, cached: bool, force: b
 
 
 def _guard(job: Job, files: Files, force: bool) -> Guard:
-    siblings = reader.sibling_labels(job.test_x) if job.test_x else []
+    siblings = label_files.siblings(job.test_x) if job.test_x else []
     test_labels = [path for path in (job.test_labels, *siblings) if path]
     if job.predictions and any(same_file(job.predictions, path) for path in test_labels):
         raise Error(

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from nn.data import answers, frames, matching, reader, roles
+from nn.data import answers, frames, matching, orientation, roles
 from nn.data.preparation import Preparation
-from nn.data.samples import Samples
+from nn.data.samples import Samples, samples_of
 from nn.data.schema import FEATURES, Layout, Role, Schema, titles
 from nn.data.table import Table
 from nn.errors import Error
@@ -23,7 +23,7 @@ def training_samples(x: Any, y: Any, settings: Settings) -> Samples:
         if unused := [j for j, role in enumerate(settled) if role not in FEATURES]:
             warnings.warn(f"x: {titles(table, unused)} ignored, as ids, free text or empty", stacklevel=4)
         schema = Schema.fit(table, settled, fill=settings.missing == "fill")
-        samples = reader.samples_of("x", table, schema, replace(Layout.of(settled), id=None), settings)
+        samples = samples_of("x", table, schema, replace(Layout.of(settled), id=None), settings)
     return replace(samples, labels=labels(y, len(table)))
 
 
@@ -37,8 +37,8 @@ def later_samples(x: Any, y: Any, preparation: Preparation, settings: Settings, 
             layout = Layout(list(range(table.width)))
         else:
             raise Error(f"each sample has {table.width} values, but the model takes {len(schema.features)}")
-        samples = reader.samples_of(source, table, schema, layout, settings)
-        samples = reader.facing_as_in_training(samples, preparation, bool(schema.transposed))
+        samples = samples_of(source, table, schema, layout, settings)
+        samples = orientation.as_in_training(samples, preparation)
     return samples if y is None else replace(samples, labels=labels(y, len(table), preparation.classes))
 
 

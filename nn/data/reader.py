@@ -1,19 +1,18 @@
 """The one reader that every command shares: from a file of samples, and perhaps one of labels, to `Samples`."""
 
-import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from nn.data import answers, columns, formats, header, labels, matching, names, roles
-from nn.data.answers import Answers
+from nn.data import answers, columns, formats, header, label_files, labels, matching, names, orientation, roles
 from nn.data.formats import Album, Content, Pair, Request
 from nn.data.ids import Ids
+from nn.data.label_files import LabelFile
 from nn.data.look import Look
-from nn.data.preparation import Preparation, image_shape
+from nn.data.preparation import Preparation
 from nn.data.rows import DenseRows
-from nn.data.samples import Samples
+from nn.data.samples import Samples, samples_of
 from nn.data.schema import Layout, Role, Schema
 from nn.data.table import Shape, Table
 from nn.errors import AmbiguousError, Error
@@ -21,21 +20,13 @@ from nn.files.guard import same_file
 from nn.files.streams import naming
 from nn.settings import Job, Settings
 
-EMNIST_SHAPE = (28, 28, 1)
-
-
-@dataclass(frozen=True)
-class LabelFile:
-    path: Path
-    readings: list[Answers]
-
 
 def read_training(job: Job, settings: Settings, cached: bool = True) -> Samples:
     """Read the training set, and settle its schema."""
     assert job.train_x
     assert job.train_y
     x, content = job.train_x, _content(job.train_x, job, settings, "train", cached)
-    given = None if same_file(x, job.train_y) else _label_file(job.train_y, job, "train", cached)
+    given = None if same_file(x, job.train_y) else label_files.read(job.train_y, job, "train", cached)
     with naming(x):
         if isinstance(content, Album):
             from nn.data import images
@@ -44,30 +35,18 @@ def read_training(job: Job, settings: Settings, cached: bool = True) -> Samples:
             if not given:
                 answers.of_album(content)  # a folder without classes is refused before its images are read
             return _of_album(x, content, planned, look, given, job)
-        table, given = _unpaired(content, x, given, None)
+        table, given = label_files.taken_apart(content, x, given, None)
         samples = header.the_one_that_fits(
             header.readings(table), lambda reading: _training_table(x, reading, job, settings, given)
         )
-        shape = image_shape(samples, settings)
-        transposed = job.transpose
-        if transposed is None and _is_emnist(x) and shape == EMNIST_SHAPE:
-            transposed = True
-        samples = replace(samples, schema=replace(samples.schema, transposed=transposed))
-        if transposed and settings.shape:  # that is the shape of the upright image
-            return _turned(samples, (settings.shape[1], settings.shape[0], settings.shape[2]))
-        return _turned(samples, shape) if transposed else samples
-
-
-def _is_emnist(path: Path) -> bool:
-    """EMNIST's files hold each image column by column."""
-    return "emnist" in path.name.lower() and "femnist" not in path.name.lower()
+        return orientation.upright(samples, x, job.transpose, settings)
 
 
 def _training_table(x: Path, table: Table, job: Job, settings: Settings, given: LabelFile | None) -> Samples:
     def with_roles(settled: list[Role]) -> Samples:
         schema, layout = Schema.fit(table, settled, fill=settings.missing == "fill"), Layout.of(settled)
         own = labels.of_columns(table, layout.labels) if layout.labels else None
-        return _with_labels(samples_of(str(x), table, schema, layout, settings, own), given, job)
+        return label_files.joined(samples_of(str(x), table, schema, layout, settings, own), given, job)
 
     try:
         settled = roles.settle(table, _for_this_file(job, table) if given else job, has_labels=given is None)
@@ -104,11 +83,11 @@ def read_later(
 ) -> Samples:
     """Read more samples for a model. Their labels are in `y`, else in `x` itself, else in its sibling file."""
     content, classes = _content(x, job, settings, part, cached), preparation.classes
-    given = _label_file(y, job, part, cached, classes) if y and not same_file(x, y) else None
+    given = label_files.read(y, job, part, cached, classes) if y and not same_file(x, y) else None
     samples = _later(x, content, preparation, job, settings, given)
-    if samples.labels is None and y is None and (y := next(filter(Path.is_file, sibling_labels(x)), None)):
-        given = _label_file(y, job, part, cached, classes)
-        samples = _with_labels(samples, given, job)
+    if samples.labels is None and y is None and (y := next(filter(Path.is_file, label_files.siblings(x)), None)):
+        given = label_files.read(y, job, part, cached, classes)
+        samples = label_files.joined(samples, given, job)
     if given:
         return replace(samples, notes=(*samples.notes, f"labels from {y}"))
     return samples if samples.labels is not None else replace(samples, notes=(*samples.notes, "no labels found"))
@@ -163,17 +142,14 @@ def _later(
         layout = matching.match(table, schema, classes, _for_this_file(job, table))
         has_labels = with_labels and not set(layout.labels) <= columns.empty(table)  # they may be left to fill in
         own = labels.of_columns(table, layout.labels, classes) if has_labels else None
-        return _with_labels(samples_of(str(x), table, schema, layout, settings, own), given, job)
+        return label_files.joined(samples_of(str(x), table, schema, layout, settings, own), given, job)
 
     with naming(x):
         if isinstance(content, Album):
             return _of_album(x, content, preparation.shape, preparation.look, given, job)
-        table, given = _unpaired(content, x, given, classes)
+        table, given = label_files.taken_apart(content, x, given, classes)
         samples = header.the_one_that_fits(_later_readings(_as_one_sample(table, schema), schema), interpret)
-        transposed = schema.transposed if job.transpose is None else job.transpose
-        if transposed is None:
-            transposed = _is_emnist(x) and preparation.shape == EMNIST_SHAPE
-        return facing_as_in_training(samples, preparation, transposed)
+        return orientation.as_in_training(samples, preparation, x, job.transpose)
 
 
 def _for_this_file(job: Job, table: Table) -> Job:
@@ -198,84 +174,6 @@ def _as_one_sample(table: Table, schema: Schema) -> Table:
     return table
 
 
-def facing_as_in_training(samples: Samples, preparation: Preparation, transposed: bool) -> Samples:
-    if transposed:
-        height, width, channels = preparation.shape
-        samples = _turned(samples, samples.image_shape or (width, height, channels))
-    if samples.image_shape not in (None, preparation.shape) and preparation.shape[:2] != (1, 1):
-        theirs, ours = ("x".join(map(str, shape or ())) for shape in (samples.image_shape, preparation.shape))
-        raise Error(f"its images are {theirs}, but the model's are {ours}; if they are turned, see --transpose")
-    return samples
-
-
-def _turned(samples: Samples, stored: Shape | None) -> Samples:
-    """Swap the rows and the columns of each image."""
-    if stored is None or stored[:2] == (1, 1):
-        raise Error("--transpose needs images; give --image-shape")
-    order = np.arange(samples.rows.width).reshape(stored).swapaxes(0, 1)
-    return replace(
-        samples,
-        rows=samples.rows.select(order.ravel().tolist()),
-        image_shape=(stored[1], stored[0], stored[2]),
-        notes=(*samples.notes, "images transposed"),
-    )
-
-
-def samples_of(
-    source: str, table: Table, schema: Schema, layout: Layout, settings: Settings, found: np.ndarray | None = None
-) -> Samples:
-    rows, encoded = schema.encode(table, layout, settings.missing == "fill", np.dtype(settings.precision))
-    ids, notes = None, [*table.notes]
-    if layout.id is not None:
-        ids = Ids.of(table, layout.id)
-        notes.append(
-            f"{'row numbers' if ids.are_row_numbers else 'ids'} in column {table.title(layout.id)} (ignored as input)"
-        )
-    return Samples(
-        source,
-        rows,
-        schema,
-        found,
-        ids,
-        image_shape=table.image_shape if rows.width == table.width else None,
-        numbered_header=bool(table.header) and not table.has_names,
-        notes=(*notes, *layout.describe(table), *encoded),
-    )
-
-
-def _with_labels(samples: Samples, given: LabelFile | None, job: Job) -> Samples:
-    if given is None:
-        return samples
-    found = _paired(given, samples.ids, len(samples.rows), samples.source, samples.numbered_header or bool(job.header))
-    return replace(samples, labels=_agreed(samples.labels, found, given))
-
-
-def _paired(given: LabelFile, ids: Ids | None, count: int, source: str, has_header: bool) -> np.ndarray:
-    """A first line of 0 is a header only if the samples' file has pandas's too, or the user says so."""
-    readings = [reading for reading in given.readings if has_header or not reading.skips_a_zero] or given.readings
-    with naming(given.path):
-        return answers.paired(readings, ids, count, source, of_samples=True).values
-
-
-def _agreed(own: np.ndarray | None, found: np.ndarray, given: LabelFile) -> np.ndarray:
-    if own is not None and not np.array_equal(own.astype(str), found.astype(str)):
-        raise Error(f"its labels differ from those in {given.path}; name it twice to use its own")
-    return found
-
-
-def _label_file(path: Path, job: Job, part: str, cached: bool, classes: list | None = None) -> LabelFile:
-    with naming(path):
-        return LabelFile(path, answers.read(path, job, part, cached, classes))
-
-
-def _unpaired(
-    content: Table | Pair, path: Path, given: LabelFile | None, classes: list | None
-) -> tuple[Table, LabelFile | None]:
-    if isinstance(content, Table):
-        return content, given
-    return content.samples, given or LabelFile(path, [answers.of_table(content.labels, Job(), classes)])
-
-
 def _of_album(
     source: Path, album: Album, shape: Shape, look: Look | None, given: LabelFile | None, job: Job
 ) -> Samples:
@@ -284,7 +182,9 @@ def _of_album(
     ids = Ids([picture.name for picture in album.pictures], "file") if album.named else None
     found = answers.of_album(album).values if album.pictures[0].label is not None else None
     if given:
-        found = _agreed(found, _paired(given, ids, len(album.pictures), str(source), bool(job.header)), given)
+        found = label_files.agreed(
+            found, label_files.paired(given, ids, len(album.pictures), str(source), bool(job.header)), given
+        )
     decoded = images.decode(album, shape, look)
     if decoded.faults:  # the predictions then have holes, so each needs its name
         ids = Ids([album.pictures[number].name for number in decoded.kept], "file")
@@ -300,21 +200,3 @@ def _of_album(
         notes=(*decoded.notes, *album.notes),
         faults=tuple(decoded.faults),
     )
-
-
-def sibling_labels(path: Path) -> list[Path]:
-    """Where the labels of a file of samples would be: TestDigitX gives TestDigitY, and images-idx3 labels-idx1."""
-    for pattern, word in (
-        ("images(.)idx3", r"labels\1idx1"),
-        ("X(?=[^X]*$)", "Y"),
-        (r"(?<![a-z.])x|x(?=\d*\.)", "y"),
-        ("images", "labels"),
-    ):
-        name = re.sub(pattern, word, path.name, count=1)
-        if name != path.name:
-            return packed_or_not(path.with_name(name))
-    return []
-
-
-def packed_or_not(path: Path) -> list[Path]:
-    return [path, path.with_suffix("") if path.suffix == ".gz" else path.with_name(f"{path.name}.gz")]

@@ -7,9 +7,10 @@ import numpy as np
 from nn.data.ids import Ids
 from nn.data.look import Look
 from nn.data.rows import Rows
-from nn.data.schema import Schema
-from nn.data.table import Shape
+from nn.data.schema import Layout, Schema
+from nn.data.table import Shape, Table
 from nn.errors import counted
+from nn.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -33,3 +34,25 @@ class Samples:
 
     def summary(self, *remarks: str) -> str:
         return f"{self.source}: {', '.join([counted(len(self.rows), 'sample'), *self.notes, *remarks])}"
+
+
+def samples_of(
+    source: str, table: Table, schema: Schema, layout: Layout, settings: Settings, found: np.ndarray | None = None
+) -> Samples:
+    rows, encoded = schema.encode(table, layout, settings.missing == "fill", np.dtype(settings.precision))
+    ids, notes = None, [*table.notes]
+    if layout.id is not None:
+        ids = Ids.of(table, layout.id)
+        notes.append(
+            f"{'row numbers' if ids.are_row_numbers else 'ids'} in column {table.title(layout.id)} (ignored as input)"
+        )
+    return Samples(
+        source,
+        rows,
+        schema,
+        found,
+        ids,
+        image_shape=table.image_shape if rows.width == table.width else None,
+        numbered_header=bool(table.header) and not table.has_names,
+        notes=(*notes, *layout.describe(table), *encoded),
+    )
