@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from nn.data import answers, header, labels
+from nn.data import answers, header, labels, names
 from nn.data.answers import Answers
 from nn.data.table import Table
 from nn.errors import Error, some_of
@@ -24,7 +24,7 @@ class Key:
         with naming(path):
             readings = answers.read(path, job, "test", cached=False)
         if job.header:
-            return cls(path, readings[-1:], job)
+            return cls(path, readings, job)
         return cls(path, [reading for reading in readings if not reading.skips_a_zero] or readings, job)
 
     def mark(self, path: Path) -> tuple[float | None, str]:
@@ -32,23 +32,23 @@ class Key:
         try:
             with naming(path):
                 truth, guesses = self._paired(answers.read_predictions(path))
-                return _accuracy(truth, guesses)
+                accuracy, note = _accuracy(truth, guesses)
+                was_picked_from_several = guesses.column and not self.job.label_column
+                if accuracy == 1 and was_picked_from_several and not names.is_prediction(guesses.column):
+                    raise Error(f'column "{guesses.column}" may be a copy of the answers; pass --label-column')
+                return accuracy, note
         except Error as problem:
             return None, str(problem).removeprefix(f"{path}: ")
 
     def _paired(self, table: Table) -> tuple[Answers, Answers]:
-        pairs, failures = [], []
-        for truth in self.readings:
-            try:
-                predictions = answers.as_predictions(table, self.job, truth)
-                pairs.append((truth, answers.paired(predictions, truth.ids, len(truth.values), str(self.path), False)))
-            except Error as failure:
-                failures.append(failure)
-        if len(pairs) > 1:
+        def with_predictions(truth: Answers) -> tuple[Answers, Answers]:
+            predictions = answers.as_predictions(table, self.job, truth)
+            return truth, answers.paired(predictions, truth.ids, len(truth.values), str(self.path), of_samples=False)
+
+        pairs, _ = header.those_that_fit(self.readings, with_predictions)
+        if len(pairs) > 1 and not self.job.header:
             raise header.in_doubt(list(self.readings[-1].first_row))
-        if not pairs:
-            raise failures[0]
-        return pairs[0]
+        return pairs[-1]
 
 
 def _accuracy(truth: Answers, guesses: Answers) -> tuple[float, str]:

@@ -1,6 +1,7 @@
 """Models as files. docs/models.md gives the format."""
 
 import math
+import os
 import time
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -156,6 +157,10 @@ def claim(guard: Guard, path: Path, resumed: Path | None = None) -> bool:
     return path.exists()
 
 
+def _stamp(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_mtime_ns, path.stat().st_size) if path.exists() else None
+
+
 class Checkpoints:
     """Saves a run as it goes. While a finished model has the name, an unfinished one is kept beside it."""
 
@@ -168,15 +173,28 @@ class Checkpoints:
         goes_on_in_place = resumed is not None and same_file(path, resumed) and not load(path).finished
         self.draft = self.beside if is_taken and not goes_on_in_place else path
         self.due = time.monotonic() + SECONDS_BETWEEN_CHECKPOINTS
+        self._last_seen = {each: _stamp(each) for each in (self.path, self.beside)}
+
+    def _save(self, model: Model, path: Path, rescue: bool = True) -> None:
+        """A file that someone else has put there during the run is left alone."""
+        if _stamp(path) in (None, self._last_seen[path]):
+            try:
+                save(model, path, rescue)
+            finally:
+                self._last_seen[path] = _stamp(path)
+            return
+        elsewhere = path.with_name(f"kept-{os.getpid()}-{path.name}")
+        save(model, elsewhere, rescue)
+        raise Error(f"{path}: this file was changed during the run; the model is kept in {elsewhere}")
 
     def save_draft(self, model: Model, rescue: bool = True) -> None:
         began = time.monotonic()
         try:
-            save(model, self.draft, rescue)
+            self._save(model, self.draft, rescue)
         finally:
             self.due = began + max(SECONDS_BETWEEN_CHECKPOINTS, (time.monotonic() - began) / SPENT_ON_CHECKPOINTS)
 
     def finish(self, model: Model) -> None:
-        save(model, self.path)
+        self._save(model, self.path)
         for path in self.beside, companion(self.beside):
             path.unlink(missing_ok=True)

@@ -61,6 +61,15 @@ def test_hugging_faces_column_of_images(digits):
     assert loaded.test.names is None
 
 
+def test_sheets_are_chosen_by_name_and_twins_are_refused():
+    for name, sheets in ("named.xlsx", ["Train", "Validation"]), ("twins.xlsx", ["7A", "Latest"]):
+        with pd.ExcelWriter(name) as book:
+            flowers(60).to_excel(book, sheet_name=sheets[0], index=False)
+            flowers(21, 1).to_excel(book, sheet_name=sheets[1], index=False)
+    assert "Wrote 21 " in says("auto 30 auto named.xlsx named.xlsx named.xlsx p.csv")
+    fails("auto 30 auto twins.xlsx twins.xlsx twins.xlsx p.csv", "7A, Latest")
+
+
 def test_a_zip_supplies_both_sets():
     zipped("tables.zip", train=flowers(150), test=flowers(33, 1))
     stripes("set/train", 30)

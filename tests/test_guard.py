@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from conftest import ROOT, fails, program, refused, says
+from test_images import stripes
 
 import nn
 from nn import saved
@@ -25,7 +26,7 @@ GRID = 'train_x = "train.csv"\ntrain_y = "train.csv"\ntest_x = "test.csv"\nepoch
         ("predict.py", "import nn\nprint(nn)\n", "predict m.safetensors test.csv -o predict.py"),
         ("predictors.csv", "age,income\n3,4\n5,6\n", "predict m.safetensors test.csv -o predictors.csv"),
         ("answers.csv", "1\n2\n1\n", "predict m.safetensors test.csv -o answers.csv"),
-        ("Predict_a.csv", "1\n2\n1\n", "score test.csv -o Predict_a.csv test.csv"),
+        ("Predict_a.csv", "1\n2\n1\n", "score test.csv -o Predict_a.csv test.csv --label-column label"),
         ("figures/weights.png", "my drawing", "evaluate m.safetensors test.csv --plots figures"),
         ("figures/accuracy.png", "my drawing", "sweep grid.toml -o figures"),
     ],
@@ -59,6 +60,25 @@ def test_a_file_that_is_edited_during_the_run_is_kept_beside_the_result():
 
 def test_an_input_is_not_replaced_even_by_force():
     fails("predict m.safetensors test.csv -o m.safetensors --force", "is an input")
+
+
+def test_an_image_of_an_input_folder_is_not_replaced_even_by_force():
+    stripes("images", 5)
+    says("auto 30 auto images images --save-model i.safetensors")
+    fails("predict i.safetensors images --show images/sky/1.png --force", "folder of inputs")
+
+
+def test_text_is_not_written_under_a_workbooks_name():
+    fails("predict m.safetensors test.csv -o marks.xlsx", ".csv")
+
+
+def test_a_file_that_takes_a_models_name_during_the_run_is_kept():
+    checkpoints = saved.Checkpoints(Path("new.safetensors"), Guard())
+    Path("new.safetensors").write_text("someone else's")
+    with pytest.raises(nn.Error, match="the model is kept in"):
+        checkpoints.finish(saved.load(Path("m.safetensors")))
+    assert Path("new.safetensors").read_text() == "someone else's"
+    assert len(saved.load(next(Path().glob("kept-*"))).history) == 30
 
 
 def test_python_saves_over_a_model_but_not_over_a_table():

@@ -17,6 +17,7 @@ ROWS = np.arange(1, 51)
 PREDICTIONS = {
     "beside the truth": (pd.DataFrame({"label": TRUTH, "pred": GUESSES}), True),
     "beside y": (pd.DataFrame({"y_pred": GUESSES, "y": TRUTH}), True),
+    "scores beside the truth": (pd.DataFrame(np.eye(10)[GUESSES]).add_prefix("p").assign(actual=TRUTH), True),
     "shuffled": (pd.DataFrame({"sample_id": ROWS, "label": GUESSES}).iloc[MIXED], True),
     "shuffled, no header": (pd.DataFrame({"id": ROWS, "label": GUESSES}).iloc[MIXED], False),
     "with confidence": (pd.DataFrame({"label": GUESSES, "p": np.linspace(0.3, 0.9, 50)}), False),
@@ -44,6 +45,19 @@ def test_score_asks_which_of_two_columns_and_takes_the_answer():
     save(pd.DataFrame({"first_try": TRUTH[::-1], "second_try": GUESSES}), "mine.csv")
     assert "--label-column" in fails("score key.csv mine.csv").stdout
     assert "74.00%" in says("score key.csv mine.csv --label-column second_try")
+
+
+def test_score_does_not_mark_a_copy_of_the_answers():
+    save(pd.DataFrame({"label": TRUTH}), "key.csv")
+    save(pd.DataFrame({"digit": TRUTH, "output": GUESSES + 0.25}), "mine.csv")
+    assert "copy of the answers" in fails("score key.csv mine.csv").stdout
+    assert "no column" in fails("score key.csv mine.csv --label-column ouput").stdout
+
+
+def test_ids_that_were_sorted_as_text_are_not_in_order():
+    save(pd.DataFrame({"label": TRUTH}), "key.csv")
+    save(pd.DataFrame({"id": ROWS.astype(str), "label": GUESSES}).sort_values("id"), "mine.csv")
+    assert "no clear order" in fails("score key.csv mine.csv").stdout
 
 
 def test_score_keeps_a_first_line_of_y():

@@ -85,6 +85,67 @@ def test_a_column_of_remarks_is_ignored_and_named():
     assert 'column "remarks" ignored' in read().summary()
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda lines: [*lines, "", "Source: the school garden, in May"],
+        lambda lines: [*lines[:20], lines[0], *lines[20:]],
+        lambda lines: [*lines[:9], f"{lines[9]},measured again", *lines[10:]],
+        lambda lines: [f"{lines[0]},,", *(f"{line},,{3 if n < 2 else ''}" for n, line in enumerate(lines[1:]))],
+    ],
+    ids=["a footer", "the header again", "one remark", "a tally at the side"],
+)
+def test_what_people_type_around_a_table_changes_nothing(change):
+    table = flowers(40, kinds=["rose", "iris"])
+    Path("t.csv").write_text("\n".join(change(table.to_csv(index=False).splitlines())))
+    assert_reads_as(table, read())
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda table: table.astype(object).replace({"stem": {table.stem[0]: "4cm"}}), "line 2, column 1"),
+        (lambda table: pd.concat([table, table.sum().to_frame().T]), "sums up the others"),
+        (lambda table: table.assign(label=["yes", "no", "y", "n"] * 10), "spell yes and no"),
+        (lambda table: table.astype(int).assign(stem=["950", "2.624"] * 20), "decimals or thousands"),
+    ],
+)
+def test_a_table_that_cannot_be_trusted_is_refused_with_the_cause(change, cause):
+    save(change(flowers(40)), "t.csv", sep=";", decimal=",")
+    fails("auto 30 auto t.csv t.csv --save-model m.safetensors", cause)
+
+
+def test_a_first_row_of_words_that_come_again_is_a_sample():
+    Path("t.csv").write_text("doors,seats,label\n" + "many,many,van\n2,2,car\n3,many,car\n4,4,van\nmany,2,van\n" * 6)
+    assert len(read().rows) == 30
+
+
+def test_a_class_may_be_a_comment_mark():
+    table = flowers(60, kinds=["1", "2", "3", "*", "#"]).sort_values("label", ascending=False)
+    save(table[["label", *SIZES]], "t.csv")
+    assert_reads_as(table, read())
+
+
+def test_a_copy_of_the_labels_is_no_feature():
+    table = flowers(60)
+    save(table.assign(species=table.label.map(dict(enumerate(["rose", "iris", "lily"])))), "t.csv")
+    assert_reads_as(table, read())
+
+
+def test_dates_are_not_labels_and_ticks_are_features():
+    table = flowers(60, kinds=["rose", "iris"]).rename(columns={"label": "plant"})
+    table.insert(0, "thorns", ["x", "", ""] * 20)
+    save(table.assign(seen=["2026-05-01", "2026-05-02"] * 30), "t.csv")
+    assert read().labels.tolist() == table.plant.tolist()
+    assert read().rows.dense()[:3, 0].tolist() == [1, 0, 0]
+
+
+def test_numbered_names_in_another_order_are_put_back():
+    save(flowers(90).set_axis(["V1", "V2", "V3", "V4", "V5"], axis=1), "train.csv")
+    save(flowers(30, 1).set_axis(["V1", "V2", "V3", "V4", "V5"], axis=1).iloc[:, ::-1], "test.csv")
+    assert "accuracy 100.00%" in says(TRAIN)
+
+
 def test_a_file_in_cp1252_may_start_with_an_accent():
     save(flowers(60).rename(columns={"stem": "Épaisseur"}), "t.csv", encoding="cp1252")
     assert_reads_as(flowers(60), read())

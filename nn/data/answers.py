@@ -57,15 +57,14 @@ def as_predictions(table: Table, job: Job, truth: Answers) -> list[Answers]:
 
 
 def _each_reading(table: Table, said: bool | None, interpret: Callable[[Table], Answers]) -> list[Answers]:
-    tables, found, failures = header.readings(table), [], []
-    for each in tables[:1] if said is False else tables:
-        try:
-            found.append(replace(interpret(each), first_row=tuple(each.header) if len(tables) > 1 else ()))
-        except Error as failure:
-            failures.append(failure)
-    if not found:
-        raise failures[0]
-    return found
+    tables = header.readings(table)
+    if said and not tables[-1].header and table.first_row and len(table) > 1:
+        tables.append(table.with_header())
+
+    def interpreted(each: Table) -> Answers:
+        return replace(interpret(each), first_row=tuple(each.header) if len(tables) > 1 else ())
+
+    return header.those_that_fit(tables[:1] if said is False else tables, interpreted)[0]
 
 
 def of_album(album: Album) -> Answers:
@@ -91,14 +90,18 @@ def of_table(table: Table, job: Job, classes: list | None = None) -> Answers:
 
 def _predictions(table: Table, job: Job, classes: list, answers_column: str) -> Answers:
     found, free = _without_ids(table, job)
-    named = [j for j in free if names.is_prediction(table.name(j)) and _holds_classes(table, j, classes)]
-    if len(named) == 1 and (job.label_column or "").casefold() in ("", answers_column.casefold()):
-        chosen = named  # a column named as the answers' is a copy of them
-    elif (chosen_by_option := _chosen(table, job, free)) is not None:
+    if job.label_column and job.label_column.casefold() == answers_column.casefold() and len(free) > 1:
+        job = replace(job, label_column=None)  # it was meant for the answers, of which such a column is a copy
+    own = free if job.label_column else [j for j in free if not names.is_truth(table.name(j))] or free
+    named = [j for j in own if names.is_prediction(table.name(j))]
+    named = [j for j in named if _holds_classes(table, j, classes)] or named
+    if len(named) == 1 and not job.label_column:
+        chosen = named
+    elif (chosen_by_option := _chosen(table, job, own)) is not None:
         chosen = chosen_by_option
-    elif _are_scores(table, free, classes):
-        chosen = free
-    elif candidates := [[j] for j in free if _holds_classes(table, j, classes)]:
+    elif _are_scores(table, own, classes):
+        chosen = own
+    elif candidates := [[j] for j in own if _holds_classes(table, j, classes)]:
         chosen = _the_one(table, candidates, "predictions")
     else:
         raise Error(f"none of its {len(free)} columns holds the classes, nor is there a score for each")
@@ -120,8 +123,10 @@ def _without_ids(table: Table, job: Job) -> tuple[Ids | None, list[int]]:
     everything = list(range(table.width))
     known = {} if job.id_column is None else {roles.find_column(table, job.id_column, everything): Role.ID}
     settled = roles.by_names(table, {j: role for j, role in known.items() if j is not None})
-    choices = list(roles.id_choices(table, settled))
-    settled = max(choices, key=lambda choice: (choice[1] or table.width - len(settled) == 2, len(choice[0])))[0]
+    has_two_left = table.width - len(settled) == 2
+    settled = max(
+        (choice for choice, is_usual in roles.id_choices(table, settled) if is_usual or has_two_left), key=len
+    )
     free = [j for j in everything if j not in settled]
     repeating = [j for j in free if names.says_id(table.name(j)) or (len(free) == 2 and names.is_file(table.name(j)))]
     if Role.ID not in settled.values() and repeating and len(free) > 1:
@@ -137,6 +142,8 @@ def _chosen(table: Table, job: Job, free: list[int]) -> list[int] | None:
     if len(free) == 1 or is_one_hot(table, free):
         return free
     column = roles.find_column(table, job.label_column, free) if job.label_column else None
+    if job.label_column and column is None:
+        raise Error(f"there is no column {job.label_column!r}")
     return [column] if column in free else None
 
 

@@ -8,6 +8,8 @@ from collections.abc import Iterable
 GAPS = ("", "?", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "NULL", "null", "<NA>")
 GAPS_AMONG_NUMBERS = {"-", "--", ".", "none", "missing", "n.a."}  # among words, these may be meant
 BOOLEANS = {"false": 0.0, "true": 1.0}
+TICKS = {"x", "y", "yes", "*", "\N{CHECK MARK}", "\N{HEAVY CHECK MARK}"}  # beside these, an empty cell means no
+EXACT_IN_FLOAT64 = 2**53
 CURRENCIES = "$€£¥ "
 PLAIN = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[-+]?(?i:inf|infinity)")
 WITH_THOUSANDS = {  # by decimal mark

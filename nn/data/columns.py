@@ -15,6 +15,8 @@ MOST_CATEGORIES = 200  # enough for the world's countries
 MOST_STRAY_WORDS = 3  # with more kinds of word among whole numbers, a column holds codes, such as ticket numbers
 MOST_STEPS = 10  # of a scale such as 2, 3, 4, "5 or more"
 ROWS_TO_SCREEN = 64  # a look at these rules out most columns, without reading them whole
+STRAY = 0.05  # of the rows: so few fractions among whole numbers are slips of the hand
+DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{2,4}")
 WITH_UNIT = re.compile(r"\(?[-+]?[\d.,]+ ?[^\d\s]{1,8}")
 
 
@@ -29,8 +31,26 @@ def kind(table: Table, column: int) -> Kind:
         return Kind.NUMBERS
     text = table.texts[column]
     filled = text.counts[~gaps(text)]
+    if are_ticks(text.words):
+        return Kind.CATEGORIES
     words_repeat, mostly_filled = 2 * len(filled) <= filled.sum() + 1, 2 * filled.sum() >= len(table)
     return Kind.CATEGORIES if words_repeat and mostly_filled and len(filled) <= MOST_CATEGORIES else Kind.FREE_TEXT
+
+
+def are_ticks(words: list[str]) -> bool:
+    """Whether a column has only one mark, such as x, and empty cells."""
+    marks = {word.lower() for word in words if word}
+    return len(marks) == 1 and marks <= cells.TICKS
+
+
+def are_dates(text: Text) -> bool:
+    return all(DATE.match(word) or word in cells.GAPS for word in text.words)
+
+
+def go_together(table: Table, first: int, second: int) -> bool:
+    """Whether each value of one column always comes with the same value of the other."""
+    one, other = table.text(first), table.text(second)
+    return len(one.words) == len(other.words) == len(set(zip(one.codes.tolist(), other.codes.tolist(), strict=True)))
 
 
 def holds_numbers(table: Table, column: int, most_steps: int) -> bool:
@@ -106,7 +126,7 @@ def all_different(table: Table) -> list[int]:
 
 
 def class_sizes(table: Table, column: int) -> np.ndarray | None:
-    """How many rows each value has, leaving out the gaps. None if some are fractions, which name nothing."""
+    """How many rows each value has, leaving out the gaps. None if they are fractions, which name nothing."""
     if column in table.texts:
         text = table.texts[column]
         numbers = (cells.plain_number(word, table.decimal or ".") for word in text.words)
@@ -115,12 +135,15 @@ def class_sizes(table: Table, column: int) -> np.ndarray | None:
         return np.asarray(text.counts[~gaps(text)])
     values = table.numbers.column(column)
     values = values[~np.isnan(values)]
-    return np.unique(values, return_counts=True)[1] if (values == np.round(values)).all() else None
+    are_fractions = np.count_nonzero(values != np.round(values)) > STRAY * len(values)
+    return None if are_fractions else np.unique(values, return_counts=True)[1]
 
 
 def could_be_classes(sizes: np.ndarray | None) -> bool:
-    """There are at least two, and most rows share theirs with another row."""
-    return sizes is not None and 2 <= len(sizes) <= limits.CLASSES and bool(2 * (sizes == 1).sum() <= sizes.sum())
+    """There are at least two, and the typical one has several rows."""
+    if sizes is None or not 2 <= len(sizes) <= limits.CLASSES:
+        return False
+    return bool(2 * (sizes == 1).sum() <= sizes.sum() and 2 * len(sizes) <= sizes.sum() + 1)
 
 
 def one_hot_run(table: Table, columns: list[int]) -> list[int]:

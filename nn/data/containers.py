@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 
 from nn import limits
-from nn.data import arrays, cells, folders, formats, ids, text
+from nn.data import arrays, cells, folders, formats, frames, ids, names, text
 from nn.data.formats import Content, Pair, Picture, Request
 from nn.data.table import Table
 from nn.errors import Error, some_of
 
-SAMPLE_WORDS, LABEL_WORDS = "x|images?|imgs?|data|features|fea|inputs?", "y|labels?|targets?|gnd"
+SAMPLE_WORDS, LABEL_WORDS = "x|images?|imgs?|data|features|fea|inputs?", "y|t|labels?|targets?|gnd"
 PROSE = re.compile(r"(readme|licen[sc]e|index$|.*\.(md|names|pdf|html?)$)", re.IGNORECASE)
 Shapes = dict[str, tuple[int, ...]]
 
@@ -69,9 +69,9 @@ def _zip(source: Any, name: str, request: Request) -> Content:
         raise Error("this is a PyTorch pickle, which could run code and is never loaded; save the arrays with np.savez")
     if members and all(each.endswith(".npy") for each in members):
         return _npz(archive, members, request)
-    if any(map(ids.is_image_name, members)):
+    if 2 * sum(map(ids.is_image_name, members)) > len(members):
         return folders.zipped_album(archive, members, name, request.part)
-    tables = [each for each in members if not PROSE.match(PurePosixPath(each).name)]
+    tables = [each for each in members if not PROSE.match(PurePosixPath(each).name) and not ids.is_image_name(each)]
     member = _of_part(tables, request.part)
     if member is None:
         raise Error(f"this archive holds {some_of(tables) or 'no table'}; unpack it, and name the file to read")
@@ -81,10 +81,28 @@ def _zip(source: Any, name: str, request: Request) -> Content:
         return _noted(formats.read_stream(file, Picture(f"{name}/{member}", b""), request), f"file {member}")
 
 
-def _of_part(names: list[str], part: str) -> str | None:
+def _of_part(choices: list[str], part: str) -> str | None:
     """The only one, or the only one that is named for the training or the test set."""
-    named = [name for name in names if part in PurePosixPath(name).name.lower()] if len(names) > 1 else names
-    return named[0] if len(named) == 1 else None
+    if len(choices) == 1:
+        return choices[0]
+    for word in folders.PARTS[part]:
+        if named := [name for name in choices if word in names.words(PurePosixPath(name).name)]:
+            return named[0] if len(named) == 1 else None
+    return None
+
+
+def _main_sheet(sheets: dict[str, Any], part: str) -> str:
+    """The one that is named for this set, or else the largest, as the others then hold notes."""
+    filled = [name for name, sheet in sheets.items() if sheet.height] or list(sheets)
+    if named := _of_part(filled, part):
+        return named
+    for_the_other = _of_part(filled, "test" if part == "train" else "train")
+    others = [name for name in filled if name != for_the_other]
+    largest = max(others, key=lambda name: sheets[name].height * sheets[name].width)
+    alike = [name for name in others if sheets[name].to_python(nrows=1) == sheets[largest].to_python(nrows=1)]
+    if len(alike) > 1:
+        raise Error(f"the sheets {some_of(alike)} have the same columns; join them, or name them train and test")
+    return largest
 
 
 def _noted(content: Any, note: str) -> Any:
@@ -98,8 +116,7 @@ def _workbook(source: Any, request: Request) -> Table:
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
-        sizes = {name: sheet.height * sheet.width for name, sheet in sheets.items()}
-        name = _of_part(list(sheets), request.part) or max(sizes, key=sizes.__getitem__)  # the others hold notes
+        name = _main_sheet(sheets, request.part)
         limits.check(math.prod(side + 1 for side in sheets[name].end or ()), limits.SHEET_CELLS, "cells in a sheet")
         values = sheets[name].to_python(skip_empty_area=False)
     rows = [[cells.written(cell) if isinstance(cell, float) else str(cell) for cell in row] for row in values]
@@ -125,12 +142,14 @@ def _matlab(source: Any, request: Request) -> Content:
         limits.check(math.prod(shapes[name]), limits.STORED_BYTES // 8, "values in an array")
         array = loadmat(source, variable_names=[name])[name]
         array = array.toarray() if hasattr(array, "toarray") else array
+        if array.dtype == object:  # a cell array of names
+            return frames.as_table(["".join(map(str, np.ravel(cell))) for cell in array.ravel()], dtype)
         if len(array) != count and array.shape[-1] == count:  # MATLAB's users often put the samples last
             array = np.moveaxis(array, -1, 0)
         return arrays.as_table(array, dtype)
 
     with _damage("MATLAB file", matlab.MatReadError, IndexError):
-        shapes = {name: shape for name, shape, kind in whosmat(source) if kind not in ("struct", "cell")}
+        shapes = {name: shape for name, shape, kind in whosmat(source) if kind != "struct"}
         x, y = _choose_arrays(shapes, request)
         count = max(shapes[y]) if y else None
         return _arrays(x, y, load, request)
@@ -163,6 +182,9 @@ def _choose_arrays(shapes: Shapes, request: Request) -> tuple[str, str | None]:
     x, y = named(SAMPLE_WORDS, ""), named(LABEL_WORDS, "")
     others = [name for name in tables if name not in (x, y) and math.prod(shapes[name]) > 1]
     if x and (request.part == "train" or not others):
+        one_for_each_sample = [name for name in lists if name != x and max(shapes[name]) == shapes[x][0]]
+        if y is None and one_for_each_sample and not request.labels:
+            raise Error(f"its array {one_for_each_sample[0]} may hold the labels; name it y, or remove it")
         return x, y
     if all(re.fullmatch(r"arr_\d", name) for name in shapes):
         if len(shapes) == 2 and len(tables) != 0 and shapes["arr_0"][0] == shapes["arr_1"][0]:

@@ -10,7 +10,6 @@ from nn.data.rows import DenseRows, SparseRows
 from nn.data.table import Table, Text
 from nn.errors import Error
 
-EXACT_IN_FLOAT64 = 2**53
 READY_TYPES = (np.uint8, np.float32, np.float64)  # the engine reads these as they are
 
 
@@ -45,7 +44,7 @@ def as_column(values: np.ndarray) -> np.ndarray | Text:
     """A column of any type, as numbers with NaN for the gaps, or as text."""
     if not len(values):
         raise Error("there are no rows of data")
-    if values.dtype.kind in "bf" or (values.dtype.kind in "iu" and np.abs(values).max() < EXACT_IN_FLOAT64):
+    if values.dtype.kind in "bf" or (values.dtype.kind in "iu" and np.abs(values).max() < cells.EXACT_IN_FLOAT64):
         return values
     text = Text.of(map(_as_cell, values if values.dtype.kind in "mM" else values.tolist()))
     return text.respelt(map(cells.tidy, text.words))

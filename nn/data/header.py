@@ -17,6 +17,7 @@ from nn.errors import AmbiguousError, Error
 
 LONG_COUNT = 6  # with ten values to choose from, one sample in a million starts 0, 1, 2, 3, 4, 5
 ROWS_FOR_A_RANGE = 10  # fewer say little of what a column can hold
+Reading = TypeVar("Reading")
 Result = TypeVar("Result")
 
 
@@ -35,18 +36,24 @@ def readings(table: Table) -> list[Table]:
 
 def the_one_that_fits(tables: list[Table], interpret: Callable[[Table], Result]) -> Result:
     """Interpret each reading of a table. One that fails, say on the count of labels, is not the right one."""
+    results, undecided = those_that_fit(tables, interpret)
+    if len(results) + undecided > 1:
+        raise in_doubt(tables[-1].header)
+    return results[0]
+
+
+def those_that_fit(readings: list[Reading], interpret: Callable[[Reading], Result]) -> tuple[list[Result], int]:
+    """The results of the readings that do not fail, and how many others only left a question open."""
     results, failures = [], list[Error]()
-    for table in tables:
+    for reading in readings:
         try:
-            results.append(interpret(table))
+            results.append(interpret(reading))
         except Error as failure:
             failures.append(failure)
     undecided = [failure for failure in failures if isinstance(failure, AmbiguousError)]
     if not results:
         raise (undecided or failures)[0]
-    if len(results) + len(undecided) > 1:
-        raise in_doubt(tables[-1].header)
-    return results[0]
+    return results, len(undecided)
 
 
 def in_doubt(first_row: list[str]) -> AmbiguousError:

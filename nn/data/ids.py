@@ -57,31 +57,42 @@ def natural_order(name: str) -> str:
 def order(own: Ids | None, wanted: Ids | None, other: str, of_samples: bool) -> np.ndarray | None:
     """Which of a file's rows goes with each row of the `other` file, or None if they go by position."""
     if own and wanted:
-        merely_count = (own.are_row_numbers and not own.name) or (own.is_index and wanted.are_row_numbers)
-        if not merely_count and (found := _matched(own.values, wanted.values)) is not None:
+        if not _merely_count(own, wanted) and (found := _matched(own.values, wanted.values)) is not None:
             return found
-        if own.is_index == wanted.is_index and not (own.are_row_numbers or wanted.are_row_numbers):
+        are_of_one_kind = own.is_index == wanted.is_index
+        if are_of_one_kind and not (own.are_row_numbers or wanted.are_row_numbers):
             raise Error(f"its ids are not those of {other}: {_difference(own.values, wanted.values)}")
         if own.index and own.index == wanted.index:
             return None
-    # Only one side has ids that count. Position is safe if sorting by them would change nothing.
+    return _with_ids_on_one_side(own, wanted, other, of_samples)
+
+
+def _merely_count(own: Ids, wanted: Ids) -> bool:
+    """Row numbers that happen to be the other file's ids say nothing of which row is which."""
+    if own.is_index and wanted.are_row_numbers:
+        return True
+    return own.are_row_numbers and (own.is_index or not own.name)
+
+
+def _with_ids_on_one_side(own: Ids | None, wanted: Ids | None, other: str, of_samples: bool) -> np.ndarray | None:
+    """Position is safe if sorting by the ids would change nothing."""
     if wanted and not _in_order(wanted.values) and not (of_samples and wanted.is_index):
         advice = "add them, or pass --ignore-column to go by position" if of_samples and wanted.name else "add them"
         raise Error(f"it lacks the ids or file names of {other}, whose rows are in no clear order; {advice}")
     if own and own.is_kaggles:
         return np.argsort([int(value) for value in own.values])
     if own and not _in_order(own.values):
-        raise Error(f"its ids are out of order, and {other} has none to match them with; sort it, or remove them")
+        raise Error(f"its ids are in no clear order, and {other} does not have them; give both files the same ids")
     return None
 
 
 def _in_order(values: list[str]) -> bool:
-    plainly = all(a < b for a, b in pairwise(values))
-    naturally = all(a < b for a, b in pairwise(map(natural_order, values)))
-    if not is_image_name(values[0]):
-        return plainly or naturally
+    """1, 10, 2 is not: a sort that took numbers for text has moved the rows."""
+    if not all(a < b for a, b in pairwise(map(natural_order, values))):
+        return False
     # Programs list img2.png and img10.png in either order, but a file that is named by a number alone has that row.
-    return naturally and (plainly or _count([_tail(value, 1) for value in values]))
+    is_in_both_orders = all(a < b for a, b in pairwise(values))
+    return not is_image_name(values[0]) or is_in_both_orders or _count([_tail(value, 1) for value in values])
 
 
 def _matched(own: list[str], wanted: list[str]) -> np.ndarray | None:

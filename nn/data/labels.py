@@ -7,10 +7,10 @@ import numpy as np
 from nn import limits
 from nn.data import cells, columns
 from nn.data.table import Table, Text
-from nn.errors import Error
+from nn.errors import Error, some_of
 from nn.files.outputs import as_cell
 
-EXACT_IN_FLOAT64 = 2**53
+MISSING = "the label is missing; fill in every row's, or delete the row"
 
 
 def of_columns(table: Table, chosen: list[int], classes: list | None = None) -> np.ndarray:
@@ -39,11 +39,11 @@ def _of_column(table: Table, column: int) -> np.ndarray:
     if text is not None and not (has_numbers and columns.holds_numbers(table, column, limits.CLASSES)):
         return _names(table, column, text)
     values = columns.numbers(table, column).astype(float)
-    unusable = (values != np.round(values)) | (np.abs(values) >= EXACT_IN_FLOAT64)
+    unusable = (values != np.round(values)) | (np.abs(values) >= cells.EXACT_IN_FLOAT64)
     if unusable.any():
         row = int(unusable.argmax())
         if np.isnan(values[row]):
-            raise Error(f"{table.place(row, column)}: the label is missing")
+            raise Error(f"{table.place(row, column)}: {MISSING}")
         raise Error(
             f"{table.place(row, column)}: the label is {values[row]:g}, but labels are classes, "
             "given as names or whole numbers, and not a quantity"
@@ -62,7 +62,7 @@ def _names(table: Table, column: int, text: Text) -> np.ndarray:
 
 def _fault(word: str) -> str | None:
     if word in cells.GAPS:
-        return "the label is missing"
+        return MISSING
     if "\ufffd" in word:
         return f"the label {cells.quoted(word)} is garbled; save the file as UTF-8"
     if "\n" in word:
@@ -130,11 +130,13 @@ def _loosely(label: str) -> str:
     return cells.folded(label) if value is None else cells.written(value)
 
 
-def refuse_near_twins(classes: list) -> None:
-    spellings: dict[str, str] = {}
-    for label in map(str, classes):
-        if (other := spellings.setdefault(cells.folded(label), label)) != label:
-            raise Error(
-                f"the labels {cells.quoted(other)} and {cells.quoted(label)} may be one class or two; "
-                "spell them alike or apart"
-            )
+def distinct(found: np.ndarray) -> list:
+    """The classes, in order. Oak and oak are one, in its commoner spelling."""
+    kinds, counts = np.unique(found, return_counts=True)
+    spellings: dict[str, object] = {}
+    for label in kinds[np.argsort(-counts, kind="stable")].tolist():
+        spellings.setdefault(cells.folded(str(label)), label)
+    words = {word.lower() for word in spellings}
+    if words <= {"yes", "y", "no", "n"} and len(words) > len({word[0] for word in words}):
+        raise Error(f"the labels {some_of(sorted(words))} may be two classes; spell yes and no in one way each")
+    return sorted(spellings.values())

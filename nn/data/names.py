@@ -8,7 +8,8 @@ LABEL = (
     {"class", "classes", "digit", "species", "outcome", "diagnosis", "survived", "y"},
 )
 PREDICTION_WORDS = {"pred", "preds", "predict", "predicted", "prediction", "predictions", "guess", "hat", "yhat"}
-ID = {"id", "ids", "idx", "index", "imageid", "rowid", "rownames", "uuid", "no", "nr", "#", "row"}
+ID = {"id", "ids", "idx", "index", "imageid", "rowid", "rownames", "uuid", "no", "nr", "#", "row", "s n", "serial"}
+TRUTH = re.compile(r"y true|(y )?(true|real) \w+|.*\b(truth|actual|expected|gold)\b.*")
 FILE = {"file", "filename", "file name", "path", "filepath", "file path", "image", "img", "name"}
 REMARK_WORDS = {"remark", "remarks", "note", "notes", "comment", "comments", "description"}
 NO_NAME = re.compile(r"|unnamed: \d+(\.\d+)?|__index_level_\d+__", re.IGNORECASE)  # as pandas calls its index
@@ -29,7 +30,7 @@ def is_blank(name: str) -> bool:
 
 
 def is_id(name: str) -> bool:
-    return plain(name) in ID or says_id(name)
+    return plain(name) in ID or says_id(name) or plain(name).endswith((" number", " no", " nr"))
 
 
 def says_id(name: str) -> bool:
@@ -48,6 +49,10 @@ def is_remark(name: str) -> bool:
 
 def is_prediction(name: str) -> bool:
     return not PREDICTION_WORDS.isdisjoint(words(name))
+
+
+def is_truth(name: str) -> bool:
+    return bool(TRUTH.fullmatch(plain(name)))
 
 
 def is_known(name: str) -> bool:

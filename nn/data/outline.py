@@ -5,6 +5,7 @@ table's width and kinds of value is a sample, and is never dropped.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -15,6 +16,8 @@ from nn.data.dialect import COMMENT_MARKS, Record, commonest_width
 from nn.errors import Error
 
 CODE = re.compile(r"0\d+|\d{16,}")  # as a number it would lose its leading zeros or its last digits
+MEASUREMENT = re.compile(r"[-+]?\d[\d.,]* ?[^\W\d]+")
+FEWEST_WORDS_OF_PROSE = 3
 SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A|#{3,}")
 
 
@@ -24,6 +27,8 @@ class Outline:
     number_columns: frozenset[int]
     text_columns: frozenset[int]  # a column that has shown only gaps is in neither
     decimal: str | None
+    values: frozenset[tuple[int, str]]  # the words that come again, each with its column: no name or unit does
+    header: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, sample: list[list[str]]) -> "Outline":
@@ -35,44 +40,68 @@ class Outline:
         numbers = {j for j, column in enumerate(columns) if _are_numbers(column)}
         texts = {j for j, column in enumerate(columns) if column and (j not in numbers or _are_codes(column))}
         decimal = cells.decimal_mark(row[j] for row in typical for j in numbers)
-        return cls(width, frozenset(numbers), frozenset(texts), decimal)
+        seen = Counter((j, cell) for row in set(map(tuple, typical)) for j, cell in enumerate(row))
+        values = {(j, cell) for (j, cell), count in seen.items() if count > 1 and cells.is_word(cell)}
+        return cls(width, frozenset(numbers), frozenset(texts), decimal, frozenset(values))
 
     @property
     def used_columns(self) -> int:
         return len(self.number_columns | self.text_columns)
 
     def words_over_numbers(self, row: list[str]) -> list[int]:
-        return [j for j, cell in enumerate(row) if j in self.number_columns and cells.is_word(cell.strip())]
+        over_numbers = [(j, cell.strip()) for j, cell in enumerate(row) if j in self.number_columns]
+        return [j for j, cell in over_numbers if cells.is_word(cell) and (j, cell) not in self.values]
+
+    def has_a_value(self, row: list[str]) -> bool:
+        """Whether it has a word that other rows have too, or a measurement with its unit, such as 8.4cm."""
+        measurements = [row[j] for j in self.words_over_numbers(row) if MEASUREMENT.fullmatch(row[j])]
+        return bool(measurements) or not self.values.isdisjoint(enumerate(row))
 
     def numbers_in(self, row: list[str]) -> list[str]:
         return [cell for j, cell in enumerate(row) if j in self.number_columns and cells.is_number(cell.strip())]
 
     def fitted(self, row: list[str]) -> list[str] | None:
-        """The row at the table's width, if it differs only by trailing separators or by a last remark left off."""
+        """The row at the table's width, if it differs only by trailing separators, or by a remark more or less."""
         if len(row) == self.width - 1 and self.width - 1 not in self.number_columns:
             return [*row, ""]
-        if len(row) < self.width or "".join(row[self.width :]).strip():
+        if len(row) < self.width:
             return None
-        return row[: self.width]
+        last, beyond = self.width - 1, [cell for cell in map(str.strip, row[self.width :]) if cell]
+        ends_as_others_do = self.numbers_in([""] * last + [row[last]]) or (last, row[last].strip()) in self.values
+        has_a_remark = last > 0 and ends_as_others_do and all(map(cells.is_word, beyond))
+        return row[: self.width] if not beyond or has_a_remark else None
+
+    def is_aside(self, row: list[str]) -> bool:
+        """Whether a line among the samples is the header again, or prose such as "Source: a survey"."""
+        if self.header and row[-1].strip() == self.header[-1] and tuple(map(cells.tidy, row)) == self.header:
+            return True
+        is_prose = len(row[0].split()) >= FEWEST_WORDS_OF_PROSE and cells.is_word(row[0].split()[0])
+        return is_prose and not self.numbers_in(row) and (len(row) < self.width - 1 or 0 in self.number_columns)
 
     def is_comment(self, row: list[str]) -> bool:
         """A row may start with an id such as #12, or a colour such as #ff0000."""
         first = row[0].lstrip()
         if not first.startswith(COMMENT_MARKS) or SPREADSHEET_ERROR.fullmatch(first):
             return False
+        if len(first) == 1 and len(row) == self.width > 1:  # the mark may be a label, as on a keypad
+            return not self.is_sample(["", *row[1:]])
         return first.startswith(("# ", "```")) or 0 in self.number_columns or not self.is_sample(row)
 
     def is_sample(self, row: list[str]) -> bool:
         fitted = self.fitted(row)
         if fitted is None or self.words_over_numbers(fitted):
             return False
-        return bool(self.numbers_in(fitted)) if self.number_columns else not self.is_lone_cell(fitted)
+        if self.numbers_in(fitted) or any((j, fitted[j]) in self.values for j in self.number_columns):
+            return True
+        return not self.number_columns and not self.is_lone_cell(fitted)
 
     def is_lone_cell(self, row: list[str]) -> bool:
         return self.used_columns > 1 and not "".join(row[1:]).strip()
 
     def is_title(self, row: list[str]) -> bool:
         """Whether a line above the table is prose, not a damaged sample."""
+        if len(row) == self.width and not self.is_lone_cell(row) and self.has_a_value(row):
+            return False
         words = sum(cells.is_word(cell) for cell in row)
         if self.is_lone_cell(row) or not self.numbers_in(row):
             return words > 0 and (self.is_lone_cell(row) or len(row) != self.width)
@@ -123,7 +152,7 @@ def find_start(records: Iterable[Record], outline: Outline, header: bool | None)
         if at is None and header:
             return Start(outline, outline.fitted(row) or row, line + 1, [], count)
         undecided = outline.fitted(row) if at is None and header is None else None
-        return Start(outline, titles, line, undecided or [], count - (at is not None))
+        return Start(replace(outline, header=tuple(titles)), titles, line, undecided or [], count - (at is not None))
     raise Error("there is a header but no data")
 
 
@@ -147,7 +176,12 @@ def _header_among(rows: list[list[str]], outline: Outline, forced: bool) -> int 
             continue
         if (forced and outline.words_over_numbers(titles)) or _names_columns(titles, outline):
             named = {title for title in titles if title}
-            merits[count] = not outline.is_comment(row), len(named), any(map(names.is_known, named))
+            merits[count] = (
+                not outline.is_comment(row),
+                not outline.has_a_value(row),
+                len(named),
+                any(map(names.is_known, named)),
+            )
     return max(merits, key=merits.__getitem__, default=None)
 
 
@@ -175,7 +209,8 @@ def _names_columns(row: list[str], outline: Outline) -> bool:
 
 def _is_units(row: list[str], outline: Outline) -> bool:
     only_dashes = not "".join(row).strip("-")
-    return only_dashes or (bool(outline.words_over_numbers(row)) and not outline.numbers_in(row))
+    has_only_words = bool(outline.words_over_numbers(row)) and not outline.numbers_in(row)
+    return only_dashes or (has_only_words and not outline.has_a_value(row))
 
 
 def are_consecutive(row: list[str]) -> bool:

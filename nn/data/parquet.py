@@ -28,7 +28,8 @@ def read(source: Any, name: str, request: Request) -> Content:
     if len(images) > 1:
         raise Error(f"it has several columns of images: {some_of(images)}")
     labels: list[Any] = [None] * file.metadata.num_rows
-    if named := names.labels_among(dict(enumerate(others))) or list(range(len(others) == 1)):
+    named = [0] if len(others) == 1 else names.labels_among(dict(enumerate(others)))
+    if named:
         labels = _table(file, [others[named[0]]], np.dtype(np.float64)).text(0).tolist()
     column = file.read(images)[0]
     files = column.flatten()[column.type.get_field_index("bytes")] if pa.types.is_struct(column.type) else column

@@ -119,9 +119,8 @@ def _are_pixels(samples: Samples, shape: Shape | None) -> bool | None:
 
 
 def _classes(found: np.ndarray, outputs: int | None) -> list:
-    kinds: list = sorted(set(found.tolist()))
+    kinds: list = labels.distinct(found)
     limits.check(max(len(kinds), outputs or 0), limits.CLASSES, "classes")
-    labels.refuse_near_twins(kinds)
     if outputs in (None, len(kinds)):
         return kinds
     for first in (0, 1):  # a small sample may lack some of the classes

@@ -11,7 +11,7 @@ from nn.data.preparation import Preparation
 from nn.data.rows import SparseRows
 from nn.data.samples import Samples
 from nn.data.scaling import Inputs
-from nn.errors import Error
+from nn.errors import Error, some_of
 from nn.files import cache
 from nn.files.streams import naming
 from nn.settings import Job, Settings
@@ -88,6 +88,8 @@ def assemble(
             raise Error("it has labels that the model does not know")
     training_set = Dataset(scaling.apply(train.rows, np.dtype(settings.precision)), targets)
     remarks, used = [preparation.scaling.describe()], np.count_nonzero(np.bincount(targets))
+    if isinstance(preparation.classes[0], str):  # a misspelt label shows here
+        remarks.append(f"{len(preparation.classes):,} classes ({some_of(preparation.classes)})")
     if used < len(preparation.classes):
         remarks.append(f"{used} different labels for {len(preparation.classes)} outputs")
     if not test:

@@ -55,16 +55,17 @@ def _training_table(x: Path, table: Table, job: Job, settings: Settings, given: 
             raise
         raise AmbiguousError(f"{question}. It also has missing values, for which there is --missing fill") from None
     samples = with_roles(settled)
-    if Role.LABEL not in settled and not job.inputs and (copy := _copy_of(samples, table)) is not None:
+    if Role.LABEL not in settled and not job.inputs and given and (copy := _copy_of(samples, table, given)) is not None:
         return with_roles([Role.LABEL if j == copy else role for j, role in enumerate(settled)])
     return samples
 
 
-def _copy_of(samples: Samples, table: Table) -> int | None:
+def _copy_of(samples: Samples, table: Table, given: LabelFile) -> int | None:
     """A file of samples may carry its labels though they are named separately. They must not become a feature."""
     assert samples.labels is not None
     found, features, top = samples.labels, samples.schema.features, table.top()
     named = names.labels_among({j: table.name(j) for j in features})
+    named += [j for j in features if table.name(j) and table.name(j) == given.readings[0].column]
     for column in [*named, features[0], features[-1]] if len(features) > 1 else ():
         starts_alike = top.text(column).tolist() == found[: len(top)].astype(str).tolist()
         if starts_alike and table.text(column).tolist() == found.astype(str).tolist():
@@ -163,7 +164,7 @@ def _later_readings(table: Table, schema: Schema) -> list[Table]:
     wanted = {schema.names[j].casefold() for j in schema.features} if schema.names else None
     if wanted and len(table) > 1 and wanted <= {cell.casefold() for cell in table.first_row}:
         return [table.with_header()]
-    return header.readings(table)
+    return header.readings(table if wanted else table.in_counting_order())
 
 
 def _as_one_sample(table: Table, schema: Schema) -> Table:
@@ -179,7 +180,7 @@ def _of_album(
 ) -> Samples:
     from nn.data import images
 
-    ids = Ids([picture.name for picture in album.pictures], "file") if album.named else None
+    ids = Ids([picture.name for picture in album.pictures]) if album.named else None
     found = answers.of_album(album).values if album.pictures[0].label is not None else None
     if given:
         found = label_files.agreed(
@@ -187,7 +188,7 @@ def _of_album(
         )
     decoded = images.decode(album, shape, look)
     if decoded.faults:  # the predictions then have holes, so each needs its name
-        ids = Ids([album.pictures[number].name for number in decoded.kept], "file")
+        ids = Ids([album.pictures[number].name for number in decoded.kept])
     return Samples(
         str(source),
         decoded.rows,

@@ -7,13 +7,14 @@ are listed. If one is left it is taken, and if several are, the user is asked.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 
 from nn.data import bulk, cells, columns, ids, names
 from nn.data.columns import Kind
 from nn.data.schema import FEATURES, Layout, Role, titles
-from nn.data.table import Table
+from nn.data.table import Table, Text
 from nn.errors import AmbiguousError, Error, counted
 from nn.settings import Job
 
@@ -21,6 +22,7 @@ UNLIKELY = 7  # chance would give this many repeats among the values, and gives 
 FEWEST_FOR_IDS = 3  # rows: two values differ by chance
 SMALLEST_IMAGE = 64  # values: 8 x 8
 MOST_SHOWN = 4
+NOTHING_TO_LEARN = "it has no column of numbers or categories to learn from"
 Roles = dict[int, Role]  # of the columns that are settled so far
 
 
@@ -30,9 +32,22 @@ class Reading:
     usual: bool  # false if only NInput could call for it
 
 
+class Claim(IntEnum):
+    """Why a column whose values all differ would be ids. A later reason is a surer one."""
+
+    NONE = 0
+    HOLDS_CODES = 1
+    IS_AN_INDEX = 2
+    NAMED_AS_FILES = 3
+    NAMED_AS_IDS = 4
+    HOLDS_FILE_NAMES = 5
+
+
 def settle(table: Table, job: Job, has_labels: bool) -> list[Role]:
     """`has_labels` is false if the labels come from elsewhere, though the table may then hold them too."""
     known = by_names(table, by_options(table, job))
+    if len(known) == table.width:
+        raise Error(NOTHING_TO_LEARN)
     readings = [
         Reading(roles, usual_ids and usual_label and usual_features)
         for with_ids, usual_ids in id_choices(table, known)
@@ -108,7 +123,7 @@ def by_names(table: Table, roles: Roles) -> Roles:
     empty = [j for j in columns.empty(table) if table.width > 1 and not names.labels_among({j: table.name(j)})]
     roles = dict.fromkeys(empty, Role.IGNORED) | roles
     remarks = [j for j in table.texts if names.is_remark(table.name(j)) and columns.kind(table, j) is not Kind.NUMBERS]
-    roles = dict.fromkeys(remarks, Role.IGNORED) | roles
+    roles = dict.fromkeys(remarks + _jottings(table), Role.IGNORED) | roles
     claims = {j: _claim_to_be_ids(table, j) for j in columns.all_different(table) if j not in roles}
     claimants = sorted((j for j in claims if claims[j]), key=lambda j: -claims[j])
     has_features = any(role in FEATURES for role in roles.values())
@@ -119,21 +134,27 @@ def by_names(table: Table, roles: Roles) -> Roles:
     return roles
 
 
-def _claim_to_be_ids(table: Table, column: int) -> int:
-    """For a column whose values all differ: 0 if it is no id, and higher for a surer one."""
+def _jottings(table: Table) -> list[int]:
+    """Columns beside the table, which have no name and are mostly empty."""
+    unnamed = [j for j, name in enumerate(table.header) if not name and j not in table.texts]
+    return [j for j in unnamed if np.isnan(table.numbers.column(j)).mean() > 0.5]
+
+
+def _claim_to_be_ids(table: Table, column: int) -> Claim:
     name, words = table.name(column), table.texts[column].words if column in table.texts else []
-    is_text = bool(words) and columns.kind(table, column) is not Kind.NUMBERS
     if words and all(map(ids.is_image_name, words)):
-        return 5
+        return Claim.HOLDS_FILE_NAMES
     if names.is_id(name):
-        return 4
+        return Claim.NAMED_AS_IDS
     if names.is_file(name):
-        return 3
+        return Claim.NAMED_AS_FILES
     if table.header and names.is_blank(table.header[column]) and (column == 0 or table.header[column]):
-        return 2
-    is_code = is_text and not any(" " in word for word in words) and not columns.has_units(table.texts[column])
-    could_be_labels = names.labels_among({column: name})
-    return int(len(table) >= FEWEST_FOR_IDS and (is_code or (is_text and column == 0)) and not could_be_labels)
+        return Claim.IS_AN_INDEX
+    is_text = bool(words) and columns.kind(table, column) is not Kind.NUMBERS
+    if not is_text or len(table) < FEWEST_FOR_IDS or names.labels_among({column: name}):
+        return Claim.NONE
+    is_code = not any(" " in word for word in words) and not columns.has_units(table.texts[column])
+    return Claim.HOLDS_CODES if is_code or column == 0 else Claim.NONE
 
 
 # Values
@@ -150,7 +171,7 @@ def id_choices(table: Table, roles: Roles) -> Iterator[tuple[Roles, bool]]:
         yield roles, False
     elif different[:1] == free[:1] and different:
         values = columns.numbers(table, free[0])
-        counts_up = values[0] in (0, 1) and (np.diff(values) == 1).all()
+        counts_up = (np.diff(values) > 0).all()
         in_doubt = role is Role.ID and len(table) >= FEWEST_FOR_IDS and (counts_up or not table.name(free[0]))
         yield roles, True
         yield _with_id(table, roles, free[0]), bool(in_doubt)
@@ -196,19 +217,28 @@ def label_candidates(table: Table, free: list[int], must_have_some: bool = True)
     runs = [sorted(run) for run in (columns.one_hot_run(table, free), columns.one_hot_run(table, free[::-1])) if run]
     runs = [run for run in runs if len(run) < len(free)]
     texts = [j for j in free if j in table.texts and columns.kind(table, j) is not Kind.NUMBERS]
-    texts = [j for j in texts if 2 * table.texts[j].counts[columns.gaps(table.texts[j])].sum() < len(table)]
-    numbers = [j for j in free if j in texts or columns.kind(table, j) is Kind.NUMBERS] or free
-    ends = {numbers[0], numbers[-1]}
-    texts = [j for j in texts if columns.kind(table, j) is Kind.CATEGORIES and j in ends] or texts
-    singles = sorted({*ends, *texts, *(j for j in free if table.name(j).lower() == "category")})
-    sizes = {j: columns.class_sizes(table, j) for j in singles if not any(j in run for run in runs)}
+    filled = [j for j in texts if 2 * table.texts[j].counts[columns.gaps(table.texts[j])].sum() < len(table)]
+    words = [j for j in filled if not columns.are_dates(table.texts[j])]
+    usable = [j for j in free if j in words or j not in texts] or free
+    ends = {usable[0], usable[-1]}
+    has_categories_at_an_end = any(j in words and columns.kind(table, j) is Kind.CATEGORIES for j in ends)
+    singles = ends | {j for j in free if table.name(j).lower() == "category"}
+    singles |= set() if has_categories_at_an_end else set(words)
+    sizes = {j: columns.class_sizes(table, j) for j in sorted(singles) if not any(j in run for run in runs)}
     likely = [j for j in sizes if columns.could_be_classes(sizes[j]) and not is_blank_corner(table, j, free)]
-    if (
-        must_have_some and not likely and not runs
-    ):  # a few samples may each have a class of their own, or all have the same
+    if must_have_some and not likely and not runs:  # a few samples may each have their own class, or all the same
         whole = {j: len(counts) for j, counts in sizes.items() if counts is not None}
         likely = [j for j in whole if whole[j] > 1] or list(whole)
+    if must_have_some:  # a label may be written only on the first row of its group
+        likely += [
+            j for j in texts if j not in filled and _heads_groups(table.texts[j]) and (j == free[0] or not words)
+        ]
     return runs + [[j] for j in likely]
+
+
+def _heads_groups(text: Text) -> bool:
+    counts = text.counts[~columns.gaps(text)]
+    return bool(text.words[text.codes[0]] and len(counts) > 1 and (counts == 1).all())
 
 
 def is_blank_corner(table: Table, column: int, free: list[int]) -> bool:
@@ -223,24 +253,36 @@ def is_blank_corner(table: Table, column: int, free: list[int]) -> bool:
 
 
 def _feature_choices(table: Table, roles: Roles, job: Job) -> Iterator[tuple[list[Role], bool]]:
-    """Categories count as features, and ids that repeat do not. NInput may say otherwise."""
+    """Categories are features, but ids that repeat and copies of the labels are not. NInput may say otherwise."""
     usual = [roles.get(j, Role.NUMBER) for j in range(table.width)]
     for j in table.texts.keys() - roles.keys():
         usual[j] = {Kind.NUMBERS: Role.NUMBER, Kind.CATEGORIES: Role.CATEGORY}.get(columns.kind(table, j), Role.IGNORED)
-    repeating_ids = [j for j in range(table.width) if j not in roles and table.name(j) and names.says_id(table.name(j))]
+    left_out = [j for j in range(table.width) if j not in roles and table.name(j) and names.says_id(table.name(j))]
 
-    def without(left_out: list[int]) -> list[Role]:
-        return [Role.IGNORED if j in left_out else role for j, role in enumerate(usual)]
+    left_out += [j for j in range(table.width) if j not in roles and _copies_the_labels(table, j, roles)]
 
-    yield without(repeating_ids), True
+    def without(these: list[int]) -> list[Role]:
+        return [Role.IGNORED if j in these else role for j, role in enumerate(usual)]
+
+    yield without(left_out), True
     if job.inputs:
-        categories = [j for j, role in enumerate(usual) if role is Role.CATEGORY and j not in repeating_ids]
-        if repeating_ids:
+        categories = [j for j, role in enumerate(usual) if role is Role.CATEGORY and j not in left_out]
+        if left_out:
             yield usual, False
         if categories:
-            yield without(repeating_ids + categories), False
+            yield without(left_out + categories), False
         for j in categories if 1 < len(categories) <= MOST_SHOWN else ():
-            yield without([*repeating_ids, j]), False
+            yield without([*left_out, j]), False
+
+
+def _copies_the_labels(table: Table, column: int, roles: Roles) -> bool:
+    """Such as "species" beside "target", or "fruit code" beside "fruit"."""
+    name, labels = table.name(column), [j for j, role in roles.items() if role is Role.LABEL]
+    if not name or len(labels) != 1:
+        return False
+    label_words = set(names.words(table.name(labels[0])))
+    is_named_alike = names.labels_among({column: name}) or not label_words.isdisjoint(names.words(name))
+    return bool(is_named_alike) and columns.go_together(table, column, labels[0])
 
 
 # NInput and NOutput
@@ -319,4 +361,4 @@ def _check_features(table: Table, roles: list[Role], known: Roles, job: Job) -> 
                 f"save the numbers alone, or pass --ignore-column {option_for(table, j)}"
             )
     if not any(role in FEATURES for role in roles):
-        raise Error("it has no column of numbers or categories to learn from")
+        raise Error(NOTHING_TO_LEARN)

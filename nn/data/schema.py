@@ -152,6 +152,7 @@ class _Encoder:
                 f"but in training it held {some_of(list(map(cells.quoted, known)))}"
             )
         self.unknown += words
+        gaps &= not columns.are_ticks(known)
         self.converted[feature], self.sizes[feature] = np.where(gaps, np.nan, found)[text.codes], len(known)
         if self.fills:
             self.fills[feature] = number_of[cells.folded(self.fills[feature])]

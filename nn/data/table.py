@@ -98,6 +98,15 @@ class Table:
         texts = {column: Text(text.words, text.codes[:count]) for column, text in self.texts.items()}
         return replace(self, numbers=self.numbers.between(0, count), texts=texts)
 
+    def in_counting_order(self) -> "Table":
+        """Columns named V3, V1, V2 as V1, V2, V3. Such names give a place, and nothing more."""
+        order = sorted(range(len(self.header)), key=lambda j: (len(self.header[j]), self.header[j]))
+        header = [self.header[j] for j in order]
+        if not self.has_names or not names.only_count(header):
+            return self
+        texts = {new: self.texts[old] for new, old in enumerate(order) if old in self.texts}
+        return replace(self, numbers=self.numbers.select(order), texts=texts, header=header)
+
     def with_header(self) -> "Table":
         """The table whose first row is its header."""
         return replace(

@@ -23,6 +23,8 @@ from nn.files.streams import encoding
 
 PIECE_BYTES = 4 << 20
 WORTH_PYARROW = 1 << 14  # bytes: less text is parsed in a tenth of the time that importing pyarrow takes
+FEWEST_SUMMED = 5  # rows: among fewer, one may be the sum of the others by chance
+WIDEST_SUMMED = 256  # columns: nobody totals pixels
 MOST_THREADS = 4  # one thread unpacks, and it cannot feed more
 Piece = tuple[int, bytes]  # the number of its first line, and some whole lines in UTF-8
 Parsed = tuple[Table | None, int]  # a piece's rows, if it has any, and how many comments it has
@@ -35,11 +37,14 @@ def read(stream: Any, dtype: np.dtype, header: bool | None = None, row_as_column
     sample = dialect.sample(lines)
     separator = dialect.separator_of(sample)
     if row_as_column and len(sample) == 1 and separator != dialect.ONE_COLUMN:
-        lines = sample = dialect.split(sample[0], separator)
+        lines = sample = [cell.strip("[]'") for cell in dialect.split(sample[0], separator)]
         sample, separator = dialect.sample(lines), dialect.ONE_COLUMN
-    outline = Outline.of([dialect.split(line, separator) for line in sample])
+    some_rows = [dialect.split(line, separator) for line in sample]
+    outline = Outline.of(some_rows)
     if outline.decimal is None and separator == ";" and any("," in line for line in sample):
         outline = replace(outline, decimal=",")  # spreadsheets use semicolons where the comma is taken
+    if outline.decimal is None and separator == ";":
+        _refuse_unclear_points(some_rows, outline)
     start = find_start(dialect.records(lines, separator, 1), outline, header)
 
     def parse(piece: Piece) -> Parsed:
@@ -65,6 +70,15 @@ def read_sheet(rows: list[list[str]], dtype: np.dtype, header: bool | None) -> T
     start = find_start(records, replace(outline, decimal=None), header)
     body = (record for record in records if record[0] >= start.line)
     return _joined([_parse_records(body, start.outline, dtype)], start)
+
+
+def _refuse_unclear_points(rows: list[list[str]], outline: Outline) -> None:
+    """Beside 950, a German spreadsheet's 2.624 is in the thousands."""
+    for j in outline.number_columns:
+        column = [row[j] for row in rows if len(row) == outline.width]
+        pointed = [cell for cell in column if "." in cell and cells.is_number(cell)]
+        if pointed and any(cell.isdecimal() and len(cell) == 3 for cell in column):
+            raise Error(f"column {j + 1}: the point in {pointed[0]} may mark decimals or thousands; save plain numbers")
 
 
 def _joined(pieces: Iterable[Parsed], start: Start) -> Table:
@@ -93,6 +107,17 @@ def _refuse_totals(whole: Table) -> None:
         last = text.words[text.codes[-1]]
         if len(whole) > 1 and text.counts[text.codes[-1]] == 1 and names.plain(last) in names.TOTALS:
             raise Error(f"{whole.place(-1, column)}: the row {cells.quoted(last)} sums up the others; delete it")
+    if len(whole) > FEWEST_SUMMED and whole.width <= WIDEST_SUMMED:
+        others = whole.numbers.between(0, len(whole) - 1)
+        last_row = whole.numbers.take(np.array([len(whole) - 1]))[0]
+        are_extreme = last_row > 2 * np.abs(others.spread(dialect.SAMPLE_LINES)).max(0).astype(float)
+        sums = [
+            j
+            for j in np.flatnonzero(are_extreme).tolist()
+            if np.isclose(others.column(j).sum(), last_row[j], rtol=1e-3)
+        ]
+        if len(sums) > 1:
+            raise Error(f"{whole.place(-1, sums[0])}: this row sums up the others; delete it")
 
 
 def _without_trailing_separators(whole: Table) -> Table:
@@ -109,7 +134,7 @@ def _without_trailing_separators(whole: Table) -> Table:
 def _parse_records(records: Iterable[Record], outline: Outline, dtype: np.dtype) -> Parsed:
     lines, rows, comments = [], [], 0
     for line, row in records:
-        if row[0][:1] in "#%/` " and outline.is_comment(row):
+        if outline.is_comment(row) or outline.is_aside(row):
             comments += 1
             continue
         fitted = row if len(row) == outline.width else outline.fitted(row)

@@ -36,6 +36,10 @@ class Kind(StrEnum):
     RESULT = "this result"  # whatever else a sweep or an experiment writes, under a name of its own choosing
 
 
+TEXT_KINDS = (Kind.PREDICTIONS, Kind.HISTORY, Kind.MARKS)
+NOT_TEXT = (".xlsx", ".xls", ".ods", ".parquet", ".npy", ".npz", ".mat", ".zip", ".safetensors", ".resume")
+
+
 def same_file(a: Path, b: Path) -> bool:
     return os.path.realpath(a) == os.path.realpath(b) or (os.path.exists(a) and os.path.exists(b) and a.samefile(b))
 
@@ -59,6 +63,8 @@ class Guard:
             if any(same_file(path, other) for other in self._claimed):
                 raise Error("this file is named for two outputs")
             self.check(path, kind, is_ours)
+            if kind in TEXT_KINDS and path.suffix.lower() in NOT_TEXT:
+                raise Error(f"{kind} would be written as text; end the name in .csv")
             _check_writable(path)
         self._claimed.append(path)
 
@@ -86,9 +92,11 @@ class Guard:
     def _objection(self, path: Path, kind: Kind, is_ours: bool) -> str | None:
         if not atomic.is_device(path) and any(same_file(path, other) for other in self.inputs):
             return "this file is an input, and would be overwritten; name another for the output"
-        if self.force or is_ours or not path.is_file() or not path.stat().st_size:
+        if is_ours or not path.is_file() or not path.stat().st_size or _receipt(path, kind) in self._receipts:
             return None
-        if _receipt(path, kind) in self._receipts:
+        if kind is Kind.PLOT and any(path.resolve().is_relative_to(other.resolve()) for other in self.inputs):
+            return "this image is in a folder of inputs, and would be overwritten; name another for the output"
+        if self.force:
             return None
         if kind is Kind.PREDICTIONS and path.name.lower().startswith("predict") and _holds_only_labels(path):
             return None
