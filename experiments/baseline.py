@@ -6,16 +6,17 @@ import numpy as np
 
 from experiments import CONFIGS, answers, course
 from experiments.course import Finding, Options
-from nn import advice, history
 from nn.cli import session
 from nn.cli.terminal import load_meanwhile, say, warn
 from nn.data import problem, reader
 from nn.errors import Error
-from nn.evaluation import Evaluation
+from nn.evaluation.results import Evaluation
 from nn.files.config import read_config
 from nn.files.guard import Guard, Kind
+from nn.models import history
 from nn.settings import JOB, SETTINGS, Job, Settings, pick
-from nn.training import Run
+from nn.training import advice
+from nn.training.run import Run
 
 SECOND_TEST = Path("data/TestDigitX2.csv.gz")
 PREDICTIONS = "PredictDigitY.csv.gz", "PredictDigitY2.csv.gz"

@@ -12,7 +12,7 @@ from nn.errors import Error
 from nn.files.config import known, read_toml
 from nn.files.guard import Guard
 from nn.files.streams import naming
-from nn.history import Epoch
+from nn.models.history import Epoch
 from nn.plots import style
 from nn.sweep.plan import Plan
 

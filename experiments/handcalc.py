@@ -19,10 +19,10 @@ from nn.errors import Error
 from nn.files.config import known, read_toml
 from nn.files.guard import Guard, Kind
 from nn.files.streams import naming
-from nn.network import Network
 from nn.plots import style
 from nn.settings import Settings
-from nn.training import Run
+from nn.training.run import Run
+from nn.training.start import new_network
 
 TOLERANCE = 1e-12
 KEYS = ("learning_rate", "epochs", "samples", "targets", "weights")
@@ -79,7 +79,7 @@ def run_engine(example: Example) -> list[Numbers]:
     training = Run(
         problem.assemble(samples, None, preparation, settings),
         settings,
-        replace(Network.new(settings, preparation.shape, 2), tensors=tensors),
+        replace(new_network(settings, preparation.shape, 2), tensors=tensors),
     )
     after = [training.model().network.tensors for _ in training.epochs()]
     return [

@@ -10,12 +10,22 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from nn.classifier import Classifier
     from nn.errors import Error
-    from nn.model import Model
+    from nn.models.model import Model
+    from nn.network.primitives import uniform
+    from nn.network.registry import activation, cost, layer, optimizer
     from nn.settings import Settings
-    from nn.training import train
+    from nn.training.run import train
 
-__all__ = ["Classifier", "Error", "Model", "Settings", "train"]
-_HOMES = {"Classifier": "classifier", "Error": "errors", "Model": "model", "Settings": "settings", "train": "training"}
+__all__ = ["Classifier", "Error", "Model", "Settings", "activation", "cost", "layer", "optimizer", "train", "uniform"]
+_HOMES = {
+    "Classifier": "classifier",
+    "Error": "errors",
+    "Model": "models.model",
+    "Settings": "settings",
+    "train": "training.run",
+    "uniform": "network.primitives",
+    **dict.fromkeys(["activation", "cost", "layer", "optimizer"], "network.registry"),
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -6,14 +6,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from nn import saved
 from nn.data import python
 from nn.errors import Error
 from nn.files.config import known
 from nn.files.guard import Guard
-from nn.model import Model
+from nn.models import saved
+from nn.models.model import Model
 from nn.settings import SETTINGS, Settings
-from nn.training import train
+from nn.training.run import train
 
 
 class Classifier:

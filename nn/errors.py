@@ -17,6 +17,14 @@ class DivergedError(Error):
     """Training reached NaN or infinity."""
 
 
+class UncompilableError(Error):
+    """Some NumPy code does what the compiler cannot follow."""
+
+
+class MissingPluginError(Error):
+    """A model needs code that has not been loaded."""
+
+
 def counted(count: int, noun: str) -> str:
     """Such as "1 sample" or "1,200 samples"."""
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

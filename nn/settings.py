@@ -50,6 +50,7 @@ def checked(definition: Field, value: Any) -> Any:
 
 
 POSITIVE = math.ulp(0)
+ROLES = ("activation", "cost", "optimizer")  # settings that name a class of nn/network, or of a plugin
 
 
 class Checked:
@@ -70,15 +71,15 @@ class Settings(Checked):
     )
     seed: int = setting(0, int, "Fixes every random draw.")
     precision: str = setting("float32", str, "The arithmetic.", "float32", "float64")
-    activation: str = setting("sigmoid", str, "Of the hidden layers.", "sigmoid", "tanh", "relu")
-    cost: str = setting("quadratic", str, "Cross-entropy has a softmax output.", "quadratic", "cross-entropy")
+    activation: str = setting("sigmoid", str, "Of the hidden layers, such as sigmoid, tanh or relu.")
+    cost: str = setting("quadratic", str, "Quadratic, or cross-entropy, which has a softmax output.")
     label_smoothing: float = setting(
         0.0, float, "For cross-entropy: the share of a target spread over all classes.", below=1
     )
     init: str | None = setting(
         None, str, "The starting weights.  [default: normal, or what suits the other options]", "normal", "xavier", "he"
     )
-    optimizer: str = setting("sgd", str, "The update rule.", "sgd", "momentum", "adagrad", "rmsprop", "adam")
+    optimizer: str = setting("sgd", str, "The update rule, such as sgd, momentum, adagrad, rmsprop or adam.")
     schedule: str = setting("constant", str, "How the rate changes.", "constant", "step", "cosine")
     warmup: float = setting(0.05, float, "For cosine: the share of the run in which the rate rises.", below=1)
     step_epochs: int | None = setting(
@@ -117,9 +118,15 @@ class Settings(Checked):
     threads: int | None = setting(
         None, int, "The most threads to use. It never changes a result.  [default: every core]", least=1, below=1025
     )
+    engine: str = setting(
+        "compiled", str, "numpy runs the same code uncompiled, so that print and a debugger work.", "compiled", "numpy"
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        for role in ROLES:
+            object.__setattr__(self, role, getattr(self, role).lower())
+        _ = self.classes  # looking them up refuses a name that is not known
         if self.validation > 1 and self.validation % 1:
             raise Error(f"validation must be a whole count or a fraction below 1, not {self.validation}")
         if self.patience and not self.validation:
@@ -128,6 +135,13 @@ class Settings(Checked):
             raise Error(f"scale must be auto, none, range, standard or a number above 0, not {self.scale!r}")
         if self.image_shape and not re.fullmatch(r"[1-9]\d{0,4}( *[xX,] *[1-9]\d{0,4}){1,2}", self.image_shape):
             raise Error(f"image_shape must be like 28x28 or 32x32x3, not {self.image_shape!r}")
+
+    @property
+    def classes(self) -> list[type]:
+        """Those of the activation, the cost and the optimizer."""
+        from nn import plugins
+
+        return [plugins.named(role, getattr(self, role)) for role in ROLES]
 
     @property
     def has_state(self) -> bool:
@@ -146,7 +160,7 @@ class Settings(Checked):
 
     def deciding(self) -> dict[str, Any]:
         """The settings that decide the result."""
-        return {name: value for name, value in vars(self).items() if name != "threads"}
+        return {name: value for name, value in vars(self).items() if name not in ("threads", "engine")}
 
     @property
     def shape(self) -> tuple[int, int, int] | None:

@@ -89,7 +89,7 @@ def save(table, name, **options):
 
 
 def refused(done, *words):
-    lines = [line for line in done.stderr.splitlines() if not line.startswith("Compiling")]
+    lines = done.stderr.splitlines()
     assert done.returncode != 0
     assert len(lines) == 1, done.stderr
     assert all(word in lines[0] for word in words), lines[0]

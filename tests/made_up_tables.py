@@ -15,10 +15,10 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from nn import marking
 from nn.data import reader
 from nn.data.preparation import Preparation
 from nn.errors import Error
+from nn.evaluation import marking
 from nn.settings import Job, Settings
 
 VOCABULARIES = [

@@ -7,7 +7,7 @@ from test_engine import make_data
 from test_options import EVERYTHING, EXACT, assert_resumes_exactly, assert_threads_change_nothing
 
 import nn
-from nn.architecture import design
+from nn.models.architecture import design
 
 DEEP = "conv5x3p1,bn,pool2,conv6x2,avgpool2s1,8,bn"
 
@@ -25,7 +25,7 @@ def test_gradients_agree_with_finite_differences_of_the_cost():
 
     from test_options import make_problem
 
-    from nn.training import Run
+    from nn.training.run import Run
 
     settings = nn.Settings(hidden=DEEP, epochs=1, learning_rate=1, activation="tanh", cost="cross-entropy", **EXACT)
     data = make_problem(*make_data(9, 100, 3, 1), settings)

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nn
-from nn.chance import Purpose, generator
 from nn.errors import DivergedError
+from nn.training.seeds import Purpose, generator
 
 NAMES = ["0.weight", "0.bias", "2.weight", "2.bias"]
 

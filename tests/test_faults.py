@@ -13,9 +13,10 @@ from hypothesis import strategies as st
 from test_layouts import idx, npy, read_labels, text, write
 
 import nn
-from nn import limits, saved
+from nn import limits
 from nn.data import problem, reader
 from nn.errors import Error
+from nn.models import saved
 from nn.settings import Job, Settings
 
 pytestmark = pytest.mark.usefixtures("course")

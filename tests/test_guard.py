@@ -11,9 +11,10 @@ from conftest import ROOT, fails, program, refused, says
 from test_images import stripes
 
 import nn
-from nn import saved
 from nn.files import atomic
 from nn.files.guard import Guard, Kind
+from nn.models import saved
+from nn.training.checkpoints import Checkpoints
 
 pytestmark = pytest.mark.usefixtures("garden")
 TRAIN = "auto 30 auto train.csv train.csv test.csv Predict.csv"
@@ -73,7 +74,7 @@ def test_text_is_not_written_under_a_workbooks_name():
 
 
 def test_a_file_that_takes_a_models_name_during_the_run_is_kept():
-    checkpoints = saved.Checkpoints(Path("new.safetensors"), Guard())
+    checkpoints = Checkpoints(Path("new.safetensors"), Guard())
     Path("new.safetensors").write_text("someone else's")
     with pytest.raises(nn.Error, match="the model is kept in"):
         checkpoints.finish(saved.load(Path("m.safetensors")))

@@ -12,7 +12,7 @@ from PIL import Image
 
 from nn.data import answers, problem
 from nn.settings import Job, Settings
-from nn.training import Run
+from nn.training.run import Run
 
 pytestmark = pytest.mark.usefixtures("course")
 PIXELS = [f"pixel{i}" for i in range(784)]

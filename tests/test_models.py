@@ -10,7 +10,7 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 import nn
-from nn import saved
+from nn.models import saved
 
 
 def facts(path):
@@ -83,11 +83,12 @@ def test_a_long_run_is_saved_as_it_goes(course, monkeypatch):
     from nn.data import problem
     from nn.files.guard import Guard
     from nn.settings import Job
-    from nn.training import Run
+    from nn.training import checkpoints
+    from nn.training.run import Run
 
-    monkeypatch.setattr(saved, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr(checkpoints, "SECONDS_BETWEEN_CHECKPOINTS", 0)
     run = Run(problem.load(Job(784, 10, *JOB[3:]), nn.Settings()), nn.Settings())
-    show_epochs(run, saved.Checkpoints(Path("m.safetensors"), Guard()))
+    show_epochs(run, checkpoints.Checkpoints(Path("m.safetensors"), Guard()))
     assert saved.load(Path("m.safetensors")).history[0] == run.history[0]
 
 

@@ -5,14 +5,17 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from random_programs import sharing_everything
 from test_engine import make_data
 
 import nn
-from nn import saved, validation
+from nn.compiler.thread_count import ThreadCount
 from nn.data import problem, python
+from nn.data.augmentation import Distortion
 from nn.data.preparation import Preparation
-from nn.engine import pace, passes
-from nn.training import Run
+from nn.models import saved
+from nn.training import validation
+from nn.training.run import Run
 
 EVERYTHING = {
     "hidden": "40,24",
@@ -40,16 +43,15 @@ def assert_same(a, b):
 
 def assert_threads_change_nothing(monkeypatch, x, y, **options):
     alone = nn.train(x, y, nn.Settings(threads=1, epochs=2, **EXACT, **options), test=(x, y))
-    for threads, work in (2, 1), (3, 1), (2, 15_000):
+    for threads, least_work in (2, 0), (3, 0), (2, 15_000):
         counts = itertools.cycle([threads, threads, 1])
-        monkeypatch.setattr(passes, "WORK_FOR_A_THREAD", work)
         monkeypatch.setattr(
-            pace.Pace,
+            ThreadCount,
             "choose",
-            lambda self, steps, counts=counts: (min(next(counts), max(self._seconds)), min(steps, 2)),
+            lambda self, steps, counts=counts: (min(next(counts), self._counts[-1]), min(steps, 2)),
         )
-        monkeypatch.setattr(pace.Pace, "note", lambda *_: None)
-        assert_same(alone, nn.train(x, y, replace(alone.settings, threads=threads), test=(x, y)))
+        with sharing_everything(least_work):
+            assert_same(alone, nn.train(x, y, replace(alone.settings, threads=threads), test=(x, y)))
 
 
 @pytest.mark.parametrize("density", [0.2, 1])
@@ -128,7 +130,7 @@ def displacements(**options):
     """Where each pixel of 400 distorted images was read from, relative to itself: the channels hold y and x."""
     places = np.indices((21, 27), float).transpose(1, 2, 0)
     model = nn.train(places[None], [0], nn.Settings(epochs=0, **EXACT, **options))
-    images = model.network.distorted(model.scale(places[None]), np.zeros(400, int), model.settings)
+    images = Distortion(places.shape, model.settings).forward(model.scale(places[None]).take(np.zeros(400, int)))
     return (images.reshape(-1, 21, 27, 2) - places)[:, 6:15, 9:18]
 
 

@@ -12,7 +12,7 @@ from scipy.stats import binomtest
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 import nn
-from nn import metrics
+from nn.evaluation import metrics
 
 
 @pytest.fixture(scope="session")

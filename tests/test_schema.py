@@ -10,8 +10,8 @@ from conftest import fails, flowers, run, save, says
 from made_up_tables import try_score, try_table
 
 import nn
-from nn import saved
 from nn.data import reader, text
+from nn.models import saved
 from nn.settings import Job, Settings
 
 pytestmark = pytest.mark.usefixtures("folder")

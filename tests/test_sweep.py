@@ -118,7 +118,7 @@ def test_a_cluster_gives_the_same_summary_though_a_worker_is_killed(course):
 
         shutil.copytree(ROOT / "nn", "other/nn")
         shutil.copy(ROOT / "neural_network.py", "other")
-        Path("other/nn/engine/changed.py").write_text("# another version")
+        Path("other/nn/network/changed.py").write_text("# another version")
         command = [
             sys.executable,
             "other/neural_network.py",

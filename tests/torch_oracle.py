@@ -7,8 +7,8 @@ import pytest
 from safetensors import safe_open
 
 import nn
-from nn import saved
-from nn.chance import Purpose, generator
+from nn.models import saved
+from nn.training.seeds import Purpose, generator
 
 torch = pytest.importorskip("torch")
 

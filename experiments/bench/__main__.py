@@ -8,7 +8,7 @@ import click
 from experiments.bench import files, main_job, networks, shapes
 from nn import cli, limits
 from nn.cli.terminal import require, say
-from nn.engine.native import cpu
+from nn.compiler import target
 
 GROUPS = {
     "epoch": main_job.epochs,
@@ -32,7 +32,8 @@ HEADLINE = ("epoch", "command")
 )
 def main(groups: tuple[str, ...], rounds: int) -> None:
     require("jax", "torch", "sklearn")
-    say(f"{cpu.NAME}, {8 * cpu.REGISTER_BYTES}-bit vectors, {limits.cores()} cores. In seconds; x2 means two threads.")
+    say(f"{target.NAME}, {8 * target.VECTOR_BYTES}-bit vectors, {limits.cores()} cores.")
+    say("Times are in seconds, and x2 means two threads.")
     with tempfile.TemporaryDirectory() as folder:
         for group in groups or HEADLINE:
             for race in GROUPS[group](Path(folder)):

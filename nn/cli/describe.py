@@ -15,18 +15,19 @@ from nn.settings import JOB, SETTINGS, Job, Settings, pick
 @click.argument("arguments", nargs=-1, metavar="[MODEL | NHidden | NInput NHidden NOutput]")
 @options.flags(SETTINGS[name] for name in ("image_shape", "activation", "cost", "dropout"))
 @click.option("--config", type=options.PATH, help="Describe this config's network.")
+@options.plugin
 def describe(arguments: tuple[str, ...], config: Path | None, **flags: Any) -> None:
     """Show each layer's output shape, parameters and multiply-adds.
 
     The multiply-adds are those of one sample's forward pass. NInput and NOutput default to 784 and 10.
     """
-    from nn import architecture
     from nn.files.config import read_config
+    from nn.models import architecture, pytorch
 
     if len(arguments) not in (1, 3) and (arguments or not config):
         raise click.UsageError("name a model, or give NHidden, or NInput NHidden NOutput, or --config")
     if len(arguments) == 1 and "." in arguments[0]:
-        from nn import saved
+        from nn.models import saved
 
         network = saved.load(Path(arguments[0])).network
         shape, modules = network.shape, network.modules
@@ -41,7 +42,7 @@ def describe(arguments: tuple[str, ...], config: Path | None, **flags: Any) -> N
         rows.append(
             [
                 str(index),
-                module.kind,
+                pytorch.described(module)["type"],
                 module.word,
                 _size(module.shape),
                 f"{module.parameters:,}",
@@ -56,5 +57,5 @@ def describe(arguments: tuple[str, ...], config: Path | None, **flags: Any) -> N
     )
 
 
-def _size(shape: tuple[int, int, int]) -> str:
-    return str(shape[2]) if shape[:2] == (1, 1) else "x".join(map(str, shape))
+def _size(shape: tuple[int, ...]) -> str:
+    return str(shape[-1]) if shape[:-1] == (1, 1) else "x".join(map(str, shape))

@@ -31,11 +31,13 @@ def evaluate(
 
     The labels are Y, or else those in X, or else those of X's sibling file.
     """
-    from nn import limits, metrics, saved
+    from nn import limits
     from nn.data import reader
-    from nn.evaluation import Evaluation, plot_paths
+    from nn.evaluation import metrics
+    from nn.evaluation.results import Evaluation, plot_paths
     from nn.files.guard import Guard, Kind
     from nn.files.streams import naming
+    from nn.models import saved
 
     model, guard = saved.load(model_file), Guard([model_file, x, y], force)
     if plots:

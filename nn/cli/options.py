@@ -17,6 +17,23 @@ force = click.option("--force", is_flag=True, help="Replace an existing output, 
 quiet = click.option("--quiet", "-q", is_flag=True, help="Print only errors and warnings.")
 
 
+def _load_plugins(_: Any, __: Any, paths: tuple[Path, ...]) -> None:
+    for path in paths:
+        from nn import plugins
+
+        plugins.load(path)
+
+
+plugin = click.option(
+    "--plugin",
+    type=PATH,
+    multiple=True,
+    expose_value=False,
+    callback=_load_plugins,
+    help="Run this Python file first, for your own activations, layers, costs or optimizers.",
+)
+
+
 def scale_advice(model: Any) -> str:
     if len(model.preparation.scaling.offset) > 1:
         return "save it in the training file's units"
@@ -37,7 +54,7 @@ def reading(command: Any) -> Any:
         help="Divide a table by this, in place of the model's own scaling.",
     )
     about_columns = [JOB[name] for name in ("label_column", "id_column", "ignore_column", "header", "transpose")]
-    return flags([*about_columns, SETTINGS["missing"]])(scale(no_cache(command)))
+    return flags([*about_columns, SETTINGS["missing"], SETTINGS["engine"]])(scale(no_cache(plugin(command))))
 
 
 def flags(definitions: Iterable[Field]) -> Callable[[Any], Any]:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from nn.data.samples import Samples
     from nn.data.scaling import Inputs
     from nn.files.guard import Guard
-    from nn.model import Model
+    from nn.models.model import Model
 
 SAMPLES_SHOWN = 48
 Parts = list[tuple["Samples", "Inputs"]]  # of each input
@@ -49,9 +49,10 @@ def predict(
     **flags: Any,
 ) -> None:
     """Predict labels for tables, images or folders of images."""
-    from nn import plots, saved
+    from nn import plots
     from nn.data import label_files, reader
     from nn.files.guard import Guard, Kind
+    from nn.models import saved
 
     terminal.be_quiet(quiet)
     guard = Guard([model_file, *inputs, *(path for each in inputs for path in label_files.siblings(each))], force)

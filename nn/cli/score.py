@@ -22,7 +22,7 @@ def score(labels: Path, predictions: tuple[Path, ...], output: Path | None, forc
 
     They may come from any program: a column, a row, one-hot or score rows, or Kaggle's layout.
     """
-    from nn import marking
+    from nn.evaluation import marking
     from nn.files import outputs
     from nn.files.guard import Guard, Kind
 

@@ -8,16 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from nn import advice, history, plots, saved
+from nn import plots
 from nn.cli.terminal import fail_for, load_meanwhile, progress, say, warn
 from nn.data import label_files, problem
+from nn.data.augmentation import Distortion
 from nn.errors import Error
 from nn.files import outputs
 from nn.files.guard import Guard, Kind, same_file
 from nn.files.streams import naming
-from nn.model import Model
+from nn.models import history, saved
+from nn.models.model import Model
 from nn.settings import Job, Settings
-from nn.training import Run
+from nn.training import advice
+from nn.training.checkpoints import Checkpoints
+from nn.training.run import Run
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ def train(job: Job, chosen: dict[str, Any], files: Files, cached: bool, force: b
     guard = _guard(job, files, force)
     if idle := settings.idle():
         warn(f"{' and '.join(idle)} can have no effect with this cost and schedule")
-    checkpoints = saved.Checkpoints(files.model, guard, files.resume) if files.model else None
+    checkpoints = Checkpoints(files.model, guard, files.resume) if files.model else None
     data = problem.load(job, settings, cached, start.preparation if start else None)
     say(*data.notes)
     for fault in data.faults:
@@ -105,12 +109,12 @@ def _guard(job: Job, files: Files, force: bool) -> Guard:
     return guard
 
 
-def _save(checkpoints: saved.Checkpoints, model: Model) -> None:
+def _save(checkpoints: Checkpoints, model: Model) -> None:
     checkpoints.finish(model)
     say(f"Saved the model to {checkpoints.path}")
 
 
-def show_epochs(run: Run, checkpoints: saved.Checkpoints | None = None) -> None:
+def show_epochs(run: Run, checkpoints: Checkpoints | None = None) -> None:
     total = run.settings.epochs
     with progress(total, "epochs", len(run.history)) as move:
         for epoch in run.epochs(lambda part: move(len(run.history) + part)):
@@ -143,7 +147,7 @@ def _preview(run: Run, path: Path, guard: Guard) -> None:
 
     rows, columns = run.problem.train.inputs, 10
     order = np.repeat(np.linspace(0, len(rows) - 1, min(6, len(rows)), dtype=int), columns)
-    images = run.network.distorted(rows, order, run.settings)
+    images = Distortion(run.network.shape, run.settings).forward(rows.take(order))
     images[::columns] = rows.take(order[::columns])
     title = "Each row: a sample, then as augmentation changes it"
     style.save(pictures.tiles(run.problem.preparation.as_images(images), title, columns=columns), path, guard)

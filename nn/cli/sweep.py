@@ -30,6 +30,7 @@ def sweep_options(command: Any) -> Any:
 @click.option("--folder", "-o", type=options.PATH, help="Where the results go.  [default: results/CONFIG]")
 @sweep_options
 @options.no_cache
+@options.plugin
 @options.force
 @options.quiet
 def sweep(config: Path, folder: Path | None, seeds: int | None, quiet: bool, **how: Any) -> None:
@@ -48,7 +49,7 @@ def conduct(
     plan: "Plan", jobs: int | None, fresh: bool, scheduler: str | None, cached: bool = True, force: bool = False
 ) -> tuple["Sweep", Any, list[Path]]:
     """Run a plan and show its progress. Returns the sweep, its table, and the paths of its plots."""
-    from nn.history import peak
+    from nn.models.history import peak
     from nn.sweep.running import Sweep
 
     work = Sweep(plan, fresh, cached, force)

@@ -36,6 +36,7 @@ USAGE = " ".join(ARGUMENTS.values())
 @click.option("--preview", type=options.PATH, help="Draw some augmented samples in this file, before training.")
 @click.option("--config", type=options.PATH, help="A TOML file of settings. Flags override it.")
 @options.no_cache
+@options.plugin
 @options.force
 @options.quiet
 def train(arguments: tuple[str, ...], cached: bool, force: bool, quiet: bool, **flags: Any) -> None:

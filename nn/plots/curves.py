@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from nn.history import Epoch, peak
+from nn.models.history import Epoch, peak
 from nn.plots import style
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from nn.metrics import Confusion
+from nn.evaluation.metrics import Confusion
 from nn.plots import style
 
 MOST_NAMED_CLASSES, MOST_COUNTED_CLASSES = 50, 20

@@ -5,10 +5,11 @@ from dataclasses import asdict, dataclass
 from functools import cache as remember
 from pathlib import Path
 
-from nn.engine.native.compiler import engine_key
+from nn import plugins
+from nn.compiler.machine import compiler_key
 from nn.files import cache
 from nn.files.guard import Guard, Kind
-from nn.history import Epoch, as_table
+from nn.models.history import Epoch, as_table
 from nn.settings import Settings
 
 RECORD, HISTORY, PREDICTIONS = "run.json", "history.csv", "PredictDigitY.csv.gz"
@@ -30,7 +31,7 @@ def code_key() -> str:
 
 
 def run_key(settings: Settings, data_key: str) -> str:
-    return cache.key(settings.deciding(), data_key, code_key(), engine_key())
+    return cache.key(settings.deciding(), data_key, code_key(), compiler_key(), plugins.key(), settings.engine)
 
 
 def check(folder: Path, guard: Guard) -> None:

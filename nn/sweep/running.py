@@ -9,17 +9,17 @@ from functools import partial
 from typing import Any
 
 from nn import limits
-from nn.architecture import design
 from nn.data import problem
 from nn.data.problem import Problem
 from nn.errors import DivergedError
 from nn.files import outputs
 from nn.files.guard import Guard, Kind
+from nn.models.architecture import design
 from nn.settings import Settings
 from nn.sweep import records
 from nn.sweep.plan import Plan
 from nn.sweep.records import Outcome
-from nn.training import Run
+from nn.training.run import Run
 
 Problems = dict[object, Problem]
 Results = Generator[tuple[Any, Any], None, None]
@@ -41,7 +41,7 @@ def train_one(
         predictions = outputs.as_predictions(run.finish(tick).labels(data.test.inputs), data.test.names)
     except DivergedError:
         predictions = None
-    return Outcome(run.settings, run.history, len(run.history) * run.training.steps, predictions is None), predictions
+    return Outcome(run.settings, run.history, len(run.history) * run.trainer.steps, predictions is None), predictions
 
 
 def side_by_side(tasks: Mapping[Any, Callable[..., Any]], jobs: int | None) -> Results:

@@ -10,7 +10,7 @@ import optuna
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.trial import TrialState
 
-from nn import limits
+from nn import limits, plugins
 from nn.data import problem
 from nn.errors import DivergedError, Error
 from nn.files import cache
@@ -19,7 +19,7 @@ from nn.settings import SETTINGS, Job, Settings, checked
 from nn.sweep.plan import choices
 from nn.sweep.records import code_key
 from nn.sweep.running import side_by_side
-from nn.training import Run
+from nn.training.run import Run
 
 OVER = (TrialState.COMPLETE, TrialState.PRUNED)
 # Trials that are drawn together cannot learn from one another. It is fixed, so that no machine changes the winner.
@@ -53,7 +53,7 @@ class Search:
             raise Error("a search needs validation and epochs above 0")
         self.fixed, self.space = replace(fixed, threads=max(1, limits.cores() // TRIALS_AT_ONCE)), space
         self.data = problem.load(replace(job, test_x=None, test_labels=None), fixed)
-        self.key = cache.key(fixed.deciding(), space, self.data.key(), code_key())
+        self.key = cache.key(fixed.deciding(), space, self.data.key(), code_key(), plugins.key())
         folder.mkdir(parents=True, exist_ok=True)
         database = folder / f"study-{self.key[:12]}.db"
         if fresh:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from nn.files import outputs
 from nn.files.guard import Guard, Kind
-from nn.history import kept, peak
+from nn.models.history import kept, peak
 from nn.plots import curves, grids, style
 from nn.settings import in_words
 from nn.sweep.plan import Plan

@@ -1,0 +1,153 @@
+"""Running a step on batch after batch, compiled. This is all that the rest of the package uses of the compiler."""
+
+import time
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from nn.compiler import machine, plan, target, tracing
+from nn.compiler.plan import Plan
+from nn.compiler.target import ROWS_AHEAD
+from nn.compiler.thread_count import ThreadCount
+from nn.compiler.tracing import TableKind
+from nn.compiler.workers import Workers
+
+WORK_IN_A_CALL = 2_000_000_000  # multiply-adds, or under a tenth of a second: only between calls does Ctrl-C work
+MOST_PLANS_KEPT = 64
+_plans: dict[Hashable, Plan] = {}
+
+
+class SparseTable(Protocol):
+    """Row i holds values[starts[i] : starts[i + 1]], at those entries of `columns`."""
+
+    @property
+    def starts(self) -> np.ndarray: ...
+    @property
+    def columns(self) -> np.ndarray: ...
+    @property
+    def values(self) -> np.ndarray: ...
+    @property
+    def width(self) -> int: ...
+    def __len__(self) -> int: ...
+
+
+Table = np.ndarray | SparseTable
+
+
+class Compiled:
+    """`run` does what this loop would do, and changes the arrays of the step's object as it would:
+
+    for n, batch in enumerate(batches of the order):
+        outputs = step(*(table[batch] for table in tables), *(each[n] for each in numbers))
+
+    Steps that have the same `key` must do the same, on arrays of the same shapes. They are then traced only once.
+    """
+
+    def __init__(self, step: Any, dtype: np.dtype, threads: int, key: Hashable = None) -> None:
+        self.step, self.dtype, self.threads, self.key = step, dtype, threads, key
+        self._programs: dict[Hashable, Program] = {}
+        self._checked: dict[int, Table] = {}
+
+    def run(
+        self,
+        tables: Sequence[Table],
+        order: np.ndarray,
+        batch_size: int,
+        numbers: Sequence[np.ndarray] = (),
+        tick: Callable[[int], None] | None = None,
+    ) -> list[np.ndarray]:
+        """Returns each output, with all the batches' rows. `tick` hears often how many samples are done."""
+        for table in tables:
+            self._check(table, order)
+        kinds, arrays = tuple(map(_kind, tables)), [array for table in tables for array in _arrays(table)]
+        order = np.concatenate([order, np.zeros(2 * ROWS_AHEAD, np.int64)], dtype=np.int64)  # for the prefetches
+        count, results = len(order) - 2 * ROWS_AHEAD, []
+        with np.errstate(over="ignore"):
+            numbers = [np.ascontiguousarray(each, self.dtype) for each in numbers]
+        assert all(len(each) * batch_size >= count for each in numbers)
+        whole = count - count % batch_size
+        for first, last in (0, whole), (whole, count):  # a short last batch has a program of its own
+            if size := min(batch_size, last - first):
+                program = self.program(kinds, len(numbers), size)
+                given = [order[first:], *arrays, *(each[first // batch_size :] for each in numbers)]
+                heard = (lambda steps, first=first, size=size: tick(first + steps * size)) if tick else None
+                results.append(program.run(self.step.__self__, given, (last - first) // size, heard))
+        return results[0] if len(results) == 1 else list(map(np.concatenate, zip(*results, strict=True)))
+
+    def _check(self, table: Table, order: np.ndarray) -> None:
+        """The kernels check no bounds."""
+        if order.min() < 0 or order.max() >= len(table):
+            raise IndexError("the order names a row that the table lacks")
+        if not isinstance(table, np.ndarray) and id(table) not in self._checked:
+            has_its_entries = table.starts[0] >= 0 and table.starts[-1] <= min(len(table.columns), len(table.values))
+            if not has_its_entries or table.columns.max(initial=0) >= table.width or np.diff(table.starts).min() < 0:
+                raise IndexError("a sparse table reaches outside its arrays")
+            self._checked = {**dict(list(self._checked.items())[-1:]), id(table): table}
+
+    def program(self, kinds: tuple[TableKind, ...], numbers: int, batch_size: int) -> "Program":
+        wanted = kinds, numbers, batch_size
+        if wanted not in self._programs:
+            key = self.key, self.dtype, self.threads, wanted
+            made = _plans.get(key) or plan.make(tracing.trace(self.step, *wanted, self.dtype), self.threads)
+            if self.key is not None:
+                if len(_plans) >= MOST_PLANS_KEPT:
+                    _plans.clear()
+                _plans[key] = made
+            self._programs[wanted] = Program(made, self.dtype)
+        return self._programs[wanted]
+
+
+def _kind(table: Table) -> TableKind:
+    if isinstance(table, np.ndarray):
+        return TableKind(table.shape[1], table.dtype)
+    entries = len(table.values) // len(table) + 1
+    return TableKind(table.width, table.values.dtype, target.round_up(entries, 2 ** max(0, entries.bit_length() - 2)))
+
+
+def _arrays(table: Table) -> list[np.ndarray]:
+    if isinstance(table, np.ndarray):
+        return [np.ascontiguousarray(table)]
+    types = (table.starts, np.int64), (table.columns, np.uint16), (table.values, None)
+    return [np.ascontiguousarray(array, dtype) for array, dtype in types]
+
+
+class Program:
+    """A plan with its memory and its machine code."""
+
+    def __init__(self, made: Plan, dtype: np.dtype) -> None:
+        self.plan, self.dtype, self.thread_count = made, dtype, ThreadCount(made.parts)
+        self._code = machine.addresses_of(["run", "barrier", *made.blueprints])[2:]
+        room = np.zeros(made.arena_bytes + 2 * target.LINE_BYTES, np.uint8)
+        self._arena = room[-room.ctypes.data % (2 * target.LINE_BYTES) :]
+        self._workers: dict[int, Workers] = {}
+        for home in made.filled:
+            if isinstance(home.buffer.start, np.ndarray):
+                home.copy(self._arena, home.buffer.start, inward=True)
+            else:
+                home.array(self._arena)[...] = home.buffer.start
+
+    def run(
+        self, owner: Any, given: list[np.ndarray], steps: int, tick: Callable[[int], None] | None
+    ) -> list[np.ndarray]:
+        """The owner's arrays are copied in, and those that changed are copied back when all is done."""
+        state = {path: tracing.found_at(owner, path) for path in self.plan.state}
+        for path, home in self.plan.state.items():
+            home.copy(self._arena, state[path], inward=True)
+        outputs = [np.empty((steps * shape[0], *shape[1:]), self.dtype) for shape in self.plan.outputs]
+        addresses = np.array([0, *(array.ctypes.data for array in [self._arena, *given, *outputs]), *self._code])
+        steps_in_a_call, done = min(steps, max(2, WORK_IN_A_CALL // self.plan.work)), 0
+        while done < steps:
+            threads, count = self.thread_count.choose(min(steps_in_a_call, steps - done))
+            if threads not in self._workers:
+                self._workers[threads] = Workers(self.plan, threads)
+            began = time.perf_counter()
+            working = self._workers[threads].run(addresses, done, done + count)
+            starting = time.perf_counter() - began - working  # an ordinary call spreads this over more steps
+            self.thread_count.note(threads, working / count + starting / steps_in_a_call)
+            done += count
+            if tick:
+                tick(done)
+        for path in self.plan.changed:
+            self.plan.state[path].copy(self._arena, state[path], inward=False)
+        return outputs

@@ -1,1 +1,0 @@
-"""The compiled engine. Start at epoch.py, which holds backpropagation, then read layers/."""

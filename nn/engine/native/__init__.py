@@ -1,1 +1,0 @@
-"""What turns the engine's Python into machine code. No neural-network mathematics lives here."""

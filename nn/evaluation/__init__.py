@@ -1,0 +1,1 @@
+"""How good predictions are: accuracy, confusion, and marks for prediction files."""

@@ -1,0 +1,1 @@
+"""A trained model: its layers and tensors, what it predicts, and its file."""

@@ -1,0 +1,51 @@
+"""Pooling, which shrinks an image: each window of each channel becomes one number.
+
+max:       y = the greatest x in the window      the first x that was the greatest gets the whole error
+average:   y = the mean of the window's n x's    each x gets 1 / n of the error
+"""
+
+import numpy as np
+
+from nn.network import registry
+from nn.network.convolution import checked_stride
+from nn.network.primitives import add_patches, padded, patches
+from nn.network.registry import Array, Shape
+
+WINDOW = (3, 4)  # the axes of `patches` that run over one window
+
+
+class Pooling:
+    def __init__(self, shape: Shape, size: int, stride: int = 0, padding: int = 0) -> None:
+        self.size, self.stride, self.padding = size, checked_stride(shape, size, stride or size, padding), padding
+        if 2 * padding > size:
+            raise ValueError("its padding can be at most half its window")
+
+    def places(self) -> Array:
+        """A number for each pixel of a window, in reading order."""
+        return np.arange(self.size**2).reshape(self.size, self.size, 1)
+
+
+@registry.layer("pool{size}[s{stride}][p{padding}]")
+@registry.layer("maxpool{size}[s{stride}][p{padding}]")
+class MaxPooling(Pooling):
+    def forward(self, x: Array) -> Array:
+        self.shape = x.shape
+        windows = patches(padded(x, self.padding, fill=-np.inf), self.size, self.stride)
+        greatest = windows.max(WINDOW, keepdims=True)
+        self.winner = np.where(windows == greatest, self.places(), self.size**2).min(WINDOW, keepdims=True)
+        return greatest.squeeze(WINDOW)
+
+    def backward(self, delta: Array) -> Array:
+        shares = np.expand_dims(delta, WINDOW) * (self.places() == self.winner)
+        return add_patches(shares, self.shape, self.stride, self.padding)
+
+
+@registry.layer("avgpool{size}[s{stride}][p{padding}]")
+class AveragePooling(Pooling):
+    def forward(self, x: Array) -> Array:
+        self.shape = x.shape
+        return patches(padded(x, self.padding), self.size, self.stride).mean(WINDOW)
+
+    def backward(self, delta: Array) -> Array:
+        shares = np.expand_dims(delta, WINDOW) * np.full_like(self.places(), 1 / self.size**2, delta.dtype)
+        return add_patches(shares, self.shape, self.stride, self.padding)

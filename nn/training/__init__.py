@@ -1,0 +1,1 @@
+"""Training runs: the starting weights, the epochs, the rate of each batch, and checkpoints."""

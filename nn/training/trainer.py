@@ -1,0 +1,121 @@
+"""A network's layers with their optimizers, and one epoch of training them.
+
+`Step.train` is the code that is compiled. It prepares a batch and hands it to nn/network/backpropagation.py.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from nn import limits, plugins
+from nn.data.augmentation import Distortion
+from nn.data.scaling import Inputs
+from nn.models.architecture import instance
+from nn.models.engines import Scale, engine_for, table_of
+from nn.models.network import Network, in_running_order, key_of
+from nn.models.pytorch import Slot
+from nn.network.backpropagation import Chain, train_on_batch
+from nn.network.optimizers import WeightDecay
+from nn.network.primitives import RANDOM_BITS, mostly_zeros, scramble
+from nn.network.registry import Array, Shape
+from nn.settings import Settings
+from nn.training import schedules
+from nn.training.seeds import Purpose, generator
+
+Arrays = dict[str, np.ndarray]
+
+
+@dataclass
+class Step:
+    scale: Scale
+    distortion: Distortion | None
+    is_sparse: bool  # whether the samples are mostly zeros, even when distorted
+    shape: Shape  # in which the first layer takes a sample
+    classes: int
+    smoothing: float
+    network: Chain
+    cost: Any
+    learned: list[tuple[Any, str, Any]]
+
+    def train(self, x: Array, labels: Array, rate: Array, key: Array) -> tuple[Array, Array]:
+        """Learn from one batch. Returns each sample's cost, and the output neuron that won."""
+        parts: list[Any] = [self.distortion, *self.network.layers]
+        for number, part in enumerate(parts):
+            if hasattr(part, "key"):
+                part.key = scramble(key, number)
+        x = self.scale.forward(x)
+        if self.distortion:
+            x = self.distortion.forward(x)
+            x = mostly_zeros(x) if self.is_sparse else x
+        y = (labels == np.arange(self.classes)).astype(x.dtype)  # one-hot
+        if self.smoothing:
+            y = y * (1 - self.smoothing) + self.smoothing / self.classes
+        z, costs = train_on_batch(self.network, self.cost, self.learned, x.reshape(len(x), *self.shape), y, rate)
+        return costs, z.argmax(1)
+
+
+class Trainer:
+    def __init__(self, network: Network, inputs: Inputs, targets: np.ndarray, samples: int, settings: Settings) -> None:
+        """`samples` is how many of the inputs an epoch trains on."""
+        self.settings, self.dtype, self.batch_size = settings, network.dtype, min(settings.batch_size, samples)
+        self.steps = math.ceil(samples / self.batch_size)
+        values = inputs.width + sum(math.prod(module.shape) for module in network.body)
+        limits.check(self.batch_size * values, limits.BATCH_VALUES, "activations in a batch")
+        self.layers, self._targets = network.layers(), targets
+        self._tables = [table_of(inputs), targets.astype(np.int32)[:, None]]
+        self._holders = {slot.name: (self.layers[slot.module], slot) for slot in network.slots}
+        cost, optimizer = plugins.named("cost", settings.cost), plugins.named("optimizer", settings.optimizer)
+        step = Step(
+            scale=Scale(inputs),
+            distortion=Distortion(network.shape, settings) if settings.augments else None,
+            is_sparse=inputs.sparse is not None and len(network.modules[0].takes) == 1,
+            shape=network.modules[0].takes,
+            classes=network.modules[-1].shape[0],
+            smoothing=settings.label_smoothing if settings.cost == "cross-entropy" else 0,
+            network=Chain(*in_running_order(self.layers)),
+            cost=cost(),
+            learned=list(self._with_optimizers(network.slots, optimizer)),
+        )
+        distortion = step.distortion and tuple(vars(step.distortion).values())
+        others = cost, optimizer, settings.weight_decay, step.smoothing, step.scale.key, distortion, step.is_sparse
+        self._engine = engine_for(step.train, self.dtype, settings, key_of(network.body, *others))
+
+    def _with_optimizers(self, slots: list[Slot], optimizer_class: type) -> Iterator[tuple[Any, str, Any]]:
+        """An optimizer's arrays are state too. Adam's v for "0.weight" is called "v.0.weight"."""
+        for slot in slots:
+            layer, decay = self.layers[slot.module], self.settings.weight_decay
+            if slot.attribute not in getattr(layer, "learns", ()):
+                continue
+            optimizer = instance(optimizer_class, getattr(layer, slot.attribute))
+            for name, array in vars(optimizer).items():
+                if isinstance(array, np.ndarray):
+                    as_it_is = {"shape": array.shape, "unfolded": array.shape, "axes": tuple(range(array.ndim))}
+                    its_slot = replace(slot, attribute=name, **({} if array.shape == slot.shape else as_it_is))
+                    self._holders[f"{name}.{slot.name}"] = optimizer, its_slot
+            yield layer, slot.attribute, WeightDecay(optimizer, decay) if decay else optimizer
+
+    def epoch(self, number: int, order: np.ndarray, tick: Callable[[float], None] | None) -> tuple[float, float]:
+        """Returns the mean cost and the accuracy, each sample counted as it was trained on."""
+        rates = np.broadcast_to(schedules.rates(self.settings, number, self.steps), self.steps)
+        keys = generator(self.settings.seed, Purpose.BATCHES, number).integers(2**RANDOM_BITS, size=self.steps)
+        heard = (lambda done: tick(done / len(order))) if tick else None
+        costs, winners = self._engine.run(self._tables, order, self.batch_size, [rates, keys], heard)
+        return float(costs.mean(dtype=np.float64)), np.count_nonzero(winners == self._targets[order]) / len(order)
+
+    def snapshot(self) -> Arrays:
+        """A copy of all that training changes, as the layers hold it."""
+        return {
+            name: np.array(getattr(holder, slot.attribute), self.dtype)
+            for name, (holder, slot) in self._holders.items()
+        }
+
+    def as_tensors(self, snapshot: Arrays) -> Arrays:
+        return {name: self._holders[name][1].for_file(array) for name, array in snapshot.items()}
+
+    def restore(self, tensors: Arrays) -> None:
+        for name, tensor in tensors.items():
+            holder, slot = self._holders[name]
+            setattr(holder, slot.attribute, slot.for_layer(tensor, self.dtype))
