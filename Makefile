@@ -5,7 +5,7 @@ RUN := $(BIN)/python
 ARGS ?=
 
 .DEFAULT_GOAL := help
-.PHONY: help setup peers run verify-handcalc baseline sweep-lr sweep-batch sweep-best search compare part2 report submission test lint bench
+.PHONY: help setup peers run verify-handcalc baseline sweep-lr sweep-batch sweep-best search compare part2 report submission test lint platforms bench
 
 help: ## List the targets. Pass options with ARGS="..."
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -65,6 +65,19 @@ lint: .venv/dev.done ## Run ruff and mypy
 	$(RUN) -m ruff check .
 	$(RUN) -m ruff format --check .
 	$(RUN) -m mypy
+
+EMULATED := click click-default-group hypothesis isal llvmlite matplotlib numpy pandas pillow platformdirs pyarrow pytest tqdm xxhash
+ENGINE_TESTS := $(addprefix tests/test_,compiler.py convolutions.py engine.py options.py plugins.py)
+
+.venv/%/python: | $(RUN)
+	PACKAGES="$(EMULATED)" sh tests/platforms/$*.sh .venv/$*
+
+platforms: test-on-arm test-on-windows ## On Debian: the engine's tests and the command, on emulated Arm and Windows
+
+.PRECIOUS: .venv/%/python
+test-on-%: .venv/%/python
+	$< -m pytest -q $(ENGINE_TESTS)
+	for turn in 1 2; do $< neural_network.py 784 30 10 data/TrainDigitX.csv.gz data/TrainDigitY.csv.gz data/TestDigitX.csv.gz .venv/$*/Predict.csv --epochs 2 || exit; done
 
 bench: peers ## Time the program against NumPy, JAX and PyTorch
 	$(RUN) -m experiments.bench $(ARGS)

@@ -1,6 +1,7 @@
 """Train a neural network. Try `python neural_network.py --help`.
 
-nn/training.py runs the epochs, and nn/engine/epoch.py does the backpropagation.
+The network and backpropagation are in nn/network/backpropagation.py, in about a hundred lines of NumPy.
+nn/training/run.py shuffles the samples and runs the epochs. docs/network.md shows the way through the rest.
 """
 
 from nn.cli import main

@@ -24,6 +24,7 @@ from nn.settings import Settings
 from nn.training.run import Run
 from nn.training.start import new_network
 
+ENGINES = ("numpy", "compiled")
 TOLERANCE = 1e-12
 KEYS = ("learning_rate", "epochs", "samples", "targets", "weights")
 TENSORS: dict[str, list] = {  # a row for each neuron, a column for each of its inputs
@@ -47,7 +48,8 @@ class Example:
 class Check:
     working: list[str]  # of the first update
     by_hand: list[Numbers]  # after each epoch
-    by_engine: list[Numbers]
+    by_numpy: list[Numbers]  # the network's code as it is written
+    by_engine: list[Numbers]  # and compiled
     difference: float
 
 
@@ -64,7 +66,7 @@ def read(path: Path) -> Example:
         return Example({name: float(sheet.numbers(weights, name)) for name in LINKS}, samples, targets, rate, epochs)
 
 
-def run_engine(example: Example) -> list[Numbers]:
+def run_engine(example: Example, engine: str) -> list[Numbers]:
     settings = Settings(
         hidden="2",
         epochs=example.epochs,
@@ -72,6 +74,7 @@ def run_engine(example: Example) -> list[Numbers]:
         learning_rate=example.rate,
         precision="float64",
         scale="none",
+        engine=engine,
     )
     samples = python.training_samples(example.samples, np.argmax(example.targets, 1), settings)
     preparation = Preparation.fit(samples, settings, 2)
@@ -97,9 +100,10 @@ def check(example: Example) -> Check:
     for _ in range(example.epochs):
         weights, working = longhand.update(weights, example.samples, example.targets, example.rate)
         steps.append((weights, working))
-    by_hand, by_engine = [weights for weights, _ in steps], run_engine(example)
-    difference = max(abs(a[name] - b[name]) for a, b in zip(by_hand, by_engine, strict=True) for name in LINKS)
-    return Check(steps[0][1], by_hand, by_engine, difference)
+    by_hand, by_numpy, by_engine = [weights for weights, _ in steps], *(run_engine(example, each) for each in ENGINES)
+    pairs = [pair for others in (by_numpy, by_engine) for pair in zip(by_hand, others, strict=True)]
+    difference = np.max([abs(hand[name] - other[name]) for hand, other in pairs for name in LINKS])
+    return Check(steps[0][1], by_hand, by_numpy, by_engine, float(difference))
 
 
 def draw(weights: Numbers, path: Path, guard: Guard) -> None:
@@ -126,9 +130,10 @@ def draw(weights: Numbers, path: Path, guard: Guard) -> None:
 
 def comparison(result: Check) -> list[str]:
     lines = []
-    for epoch, (hand, engine) in enumerate(zip(result.by_hand, result.by_engine, strict=True), 1):
-        rows = [[name, connects(name), f"{hand[name]:.12f}", f"{engine[name]:.12f}"] for name in LINKS]
-        lines += ["", f"After epoch {epoch}", *table([["weight", "connects", "by hand", "engine"], *rows], left=2)]
+    header = ["weight", "connects", "by hand", "NumPy", "compiled"]
+    for epoch, ways in enumerate(zip(result.by_hand, result.by_numpy, result.by_engine, strict=True), 1):
+        rows = [[name, connects(name), *(f"{weights[name]:.12f}" for weights in ways)] for name in LINKS]
+        lines += ["", f"After epoch {epoch}", *table([header, *rows], left=2)]
     return lines
 
 

@@ -27,8 +27,7 @@ Unzip this beside the course's data files. With Python 3.11 or newer, in that fo
     python neural_network.py 784 30 10 TrainDigitX.csv.gz TrainDigitY.csv.gz TestDigitX.csv.gz PredictDigitY.csv.gz
 
 If pip calls the environment externally managed, first run `python -m venv .venv` and activate it.
-The first run compiles for a few seconds. To repeat every experiment,
-run `python -m experiments.report --data-dir .`
+To repeat every experiment, run `python -m experiments.report --data-dir .`
 
 | file | holds |
 |---|---|
@@ -36,7 +35,7 @@ run `python -m experiments.report --data-dir .`
 | `plots/` | its plots |
 | `PredictTestY.csv.gz` | the predictions for `TestDigitX.csv.gz` |
 | `PredictTestY2.gz` | the predictions for `TestDigitX2.csv.gz` |
-| `nn/engine/epoch.py` | backpropagation; the layers' equations are in `nn/engine/layers/` |
+| `nn/network/backpropagation.py` | the network and backpropagation, in about a hundred lines |
 """
 
 

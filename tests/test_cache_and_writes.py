@@ -1,10 +1,9 @@
 import os
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import JOB, program, succeeds
+from conftest import JOB, succeeds
 from test_layouts import read_labels
 
 from nn.errors import Error
@@ -28,16 +27,18 @@ def test_a_changed_file_with_the_same_size_and_date_is_read_again(tmp_path, empt
 
 
 def test_a_damaged_cache_costs_only_time(course):
-    succeeds(*JOB, "a.csv")
-    shutil.copytree(cache.folder(), "damaged", ignore=lambda _, names: [n for n in names if n.startswith(".")])
-    for number, path in enumerate(Path("damaged").iterdir()):
+    def entries():
+        return {path.name: path.read_bytes() for path in Path("cache").iterdir()}
+
+    succeeds(*JOB, "a.csv", NN_CACHE_DIR="cache")
+    whole = entries()
+    for number, path in enumerate(Path("cache").iterdir()):
         content = np.fromfile(path, np.uint8)
         content[len(content) // 2] ^= 1
         content[: len(content) if number % 2 else 5].tofile(path)
-    done = program(*JOB, "b.csv", NN_CACHE_DIR="damaged")
-    assert "Compiling" in done.stderr
+    succeeds(*JOB, "b.csv", NN_CACHE_DIR="cache")
     assert Path("a.csv").read_bytes() == Path("b.csv").read_bytes()
-    assert "Compiling" not in program(*JOB, "b.csv", NN_CACHE_DIR="damaged").stderr
+    assert entries() == whole
 
 
 def test_an_unwritable_cache_is_only_a_miss(empty_cache):
@@ -48,6 +49,7 @@ def test_an_unwritable_cache_is_only_a_miss(empty_cache):
 
 def test_the_cache_drops_its_oldest_entries_and_nothing_else(empty_cache, monkeypatch):
     monkeypatch.setattr(cache, "MOST_BYTES", 250)
+    monkeypatch.setattr(cache, "SMALL_BYTES", 0)
     for age, name in enumerate("abc"):
         cache.put(name, [bytes(100)])
         os.utime(empty_cache / f"{name}{cache.SUFFIX}", (age, age))

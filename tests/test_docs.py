@@ -21,7 +21,7 @@ def test_the_examples_run(page, small_course_files, tmp_path):
     text, makefile = page.read_text(encoding="utf-8"), (ROOT / "Makefile").read_text()
     commands = []
     for language, block in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
-        if language == "toml":
+        if block.startswith("# "):  # a file, with its name
             (tmp_path / block.split()[1]).write_text(block)
         elif language == "python" and ("torch" not in block or find_spec("torch")):
             commands.append(["-c", block])

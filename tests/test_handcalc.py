@@ -24,7 +24,7 @@ EXPECTED = """
 def test_longhand_and_engine_match_the_published_table():
     result = handcalc.check(handcalc.read(CONFIG))
     for number, line in enumerate(EXPECTED.strip().splitlines(), 1):
-        for epochs in result.by_hand, result.by_engine:
+        for epochs in result.by_hand, result.by_numpy, result.by_engine:
             assert [weights[f"w{number}"] for weights in epochs] == pytest.approx(
                 list(map(float, line.split())), abs=1e-12, rel=0
             )
@@ -45,8 +45,13 @@ def test_a_missing_weight_is_named(tmp_path):
     refused(python("-m", "experiments.handcalc", "--config", config), "mine.toml", "w7")
 
 
-def test_a_disagreement_fails(monkeypatch, tmp_path):
+@pytest.mark.parametrize("wrong", handcalc.ENGINES)
+def test_a_disagreement_fails(monkeypatch, tmp_path, wrong):
     real = handcalc.run_engine
-    monkeypatch.setattr(handcalc, "run_engine", lambda example: [w | {"w5": w["w5"] + 1e-11} for w in real(example)])
+
+    def nudged(example, engine):
+        return [w | {"w5": w["w5"] + 1e-11 * (engine == wrong)} for w in real(example, engine)]
+
+    monkeypatch.setattr(handcalc, "run_engine", nudged)
     with pytest.raises(handcalc.Error, match="differ"):
         handcalc.main.callback(CONFIG, tmp_path, force=False)

@@ -14,6 +14,7 @@ from nn.data import problem, python
 from nn.data.augmentation import Distortion
 from nn.data.preparation import Preparation
 from nn.models import saved
+from nn.models.architecture import instance
 from nn.training import validation
 from nn.training.run import Run
 
@@ -153,3 +154,21 @@ def test_the_assignments_network_keeps_its_rate_and_start():
         nn.train(x, y, nn.Settings(epochs=0, hidden=100, **more)).settings for more in ({}, {"activation": "relu"})
     )
     assert (usual.learning_rate, usual.init, other.init) == (3, "normal", "he")
+
+
+@pytest.mark.parametrize(
+    ("optimizer", "steps"),
+    [  # what w = 0 becomes after gradients of 2 and then -1, at a rate of 0.1, worked by hand
+        ("sgd", [-0.2, -0.1]),
+        ("momentum", [-0.2, -0.28]),
+        ("adagrad", [-0.1, -0.1 + 0.1 / 5**0.5]),
+        ("rmsprop", [-1, -1 + 0.1 / 0.0496**0.5]),
+        ("adam", [-0.1, -0.1 - 0.1 * (0.08 / 0.19) / (0.004996 / 0.001999) ** 0.5]),
+    ],
+)
+def test_each_optimizer_takes_the_steps_of_its_equation(optimizer, steps):
+    w = np.zeros(1)
+    rule = instance(nn.Settings(optimizer=optimizer).classes[2], w)
+    for gradient, expected in zip([2.0, -1.0], steps, strict=True):
+        rule.update(w, np.array([gradient]), 0.1)
+        assert w[0] == pytest.approx(expected, abs=1e-6)

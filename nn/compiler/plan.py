@@ -130,7 +130,8 @@ class _Memory:
                 if buffer not in self.homes and buffer.use is not Use.GIVEN:
                     panel = panels.get(buffer, 0)
                     size = buffer.shape[0] * target.round_up(buffer.width, panel) if panel else buffer.size
-                    self._give_room(buffer, size, steps.parts if buffer.use is Use.PRIVATE else 1, panel)
+                    is_private = buffer.use is Use.PRIVATE or buffer in steps.copied
+                    self._give_room(buffer, size, steps.parts if is_private else 1, panel)
 
     def _give_room(self, buffer: Buffer, size: int, copies: int, panel: int = 0) -> None:
         self.homes[buffer] = [Home(buffer, self.size + n * _bytes(buffer, size), size, panel) for n in range(copies)]
@@ -155,7 +156,8 @@ class _Memory:
         self.size = starts[-1] if offsets else self.size
 
     def calls(self, stage: Stage, part: int) -> Calls:
-        first, last = stage.cuts[part : part + 2] if part + 1 < len(stage.cuts) else (0, 0)
+        share = 0 if stage.is_repeated else part
+        first, last = stage.cuts[share : share + 2] if share + 1 < len(stage.cuts) else (0, 0)
         words = []  # each with how far it moves on from one piece to the next
         for task in stage.tasks if first < last else ():
             code = self._blueprint(stage, task, 1 if stage.piece_by_piece else last - first)

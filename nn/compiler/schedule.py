@@ -7,7 +7,7 @@ another, so that what passes between them never leaves the cache.
 
 import itertools
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
@@ -44,7 +44,8 @@ class Task:
         if code.anchor in SPARSE_PRODUCTS:
             entries = next(each.detail for each in code.instructions if each.op == code.anchor)
             terms = 2 * (entries if code.anchor == "gather" else entries * terms / code.shape[0])
-        self.work = int(vectors * (terms + WORK_OF_AN_INSTRUCTION * (len(code.instructions) - 3 * bool(code.anchor))))
+        instructions = sum(each.op not in ("number", "memory") for each in code.instructions)
+        self.work = int(vectors * (terms + WORK_OF_AN_INSTRUCTION * instructions))
         self.reads = {layout.buffer for layout, writes in self.accesses if not writes}
         self.writes = {layout.buffer for layout, writes in self.accesses if writes}
 
@@ -70,6 +71,7 @@ class Stage:
     pieces: int = 1
     cuts: list[int] = field(default_factory=lambda: [0, 1])
     piece_by_piece: bool = False  # whether all the tasks are done for one piece before the next is begun
+    is_repeated: bool = False  # whether every part does all of it, into a copy of its own
     after_a_barrier: bool = False
 
 
@@ -79,6 +81,7 @@ class Schedule:
     parts: int
     work: int
     scratch: set[Buffer]  # those that live only while one piece is worked on, and need room for only that
+    copied: set[Buffer]  # those of which each part makes its own copy
 
 
 def schedule(kernels: list[Kernel], order: Buffer, dtype: np.dtype, threads: int) -> Schedule:
@@ -88,7 +91,7 @@ def schedule(kernels: list[Kernel], order: Buffer, dtype: np.dtype, threads: int
     work, samples = sum(task.work for task in tasks), order.shape[0]
     parts = max(1, min(threads, work // WORK_FOR_A_THREAD))
     changing = {buffer for task in tasks for buffer in task.writes}
-    stages, cut_by_rows = list[Stage](), set[Buffer]()
+    stages, cut_by_rows, read_by_columns = list[Stage](), set[Buffer](), set[Buffer]()
     for are_large, run in itertools.groupby(_in_phases(tasks), lambda task: _has_large_samples(task, samples)):
         if are_large:
             new = [_piece_by_piece(group, samples, parts) for group in _groups(list(run), samples)]
@@ -97,12 +100,13 @@ def schedule(kernels: list[Kernel], order: Buffer, dtype: np.dtype, threads: int
             continue
         for task in run:
             follows_rows = bool(task.reads & cut_by_rows) or not any(x.use is Use.STATE for x in changing)
-            stages.append(_shared(task, _axis_to_cut(task, changing, follows_rows, parts), parts))
+            stages.append(_shared(task, _axis_to_cut(task, changing, read_by_columns, follows_rows, parts), parts))
+            read_by_columns |= task.reads if stages[-1].axis == len(task.blueprint.shape) - 1 else set()
             cut_by_rows |= task.writes if task.is_by_sample and stages[-1].axis == 0 else set()
-    scratch = _scratch(stages)
+    scratch, copied = _scratch(stages), _repeat_rearrangements(stages, parts)
     if parts > 1:
-        _add_barriers(stages, changing - scratch)
-    return Schedule(stages, parts, work, scratch)
+        _add_barriers(stages, changing - scratch - copied)
+    return Schedule(stages, parts, work, scratch, copied)
 
 
 # The order
@@ -207,7 +211,9 @@ def _free_axes(task: Task) -> list[int]:
     return [axis for axis, size in enumerate(code.shape) if size > 1 and axis not in code.reduced]
 
 
-def _axis_to_cut(task: Task, changing: set[Buffer], follows_rows: bool, parts: int) -> int | None:
+def _axis_to_cut(
+    task: Task, changing: set[Buffer], read_by_columns: set[Buffer], follows_rows: bool, parts: int
+) -> int | None:
     code, axes = task.blueprint, _free_axes(task)
     last = len(code.shape) - 1
     if parts == 1 or not axes:
@@ -217,6 +223,8 @@ def _axis_to_cut(task: Task, changing: set[Buffer], follows_rows: bool, parts: i
         return last  # each thread then keeps its own columns of the weights
     if task.work < WORK_WORTH_SHARING and not (task.is_by_sample and follows_rows):
         return None
+    if can_cut_columns and code.anchor == "product" and not task.writes.isdisjoint(read_by_columns):
+        return last  # each thread updates the weights that it reads
     if code.anchor == "product" and can_cut_columns and last == 1 and code.shape[0] < code.shape[1]:
         weights = code.terms and code.terms[0] * code.shape[1] * np.dtype(code.dtype).itemsize
         if weights and weights > WIDE_BYTES and any(x.use is Use.STATE for x in changing):
@@ -237,6 +245,30 @@ def _shared(task: Task, axis: int | None, parts: int) -> Stage:
     return Stage([task], axis, size, _even_cuts(size, panel_width(task.blueprint, parts) if is_columns else 1, parts))
 
 
+def _repeat_rearrangements(stages: list[Stage], parts: int) -> set[Buffer]:
+    """Transposing some weights again is quicker than fetching the result from another core's cache.
+
+    That pays if each thread then reads all of the result. Returns the buffers that each has its own copy of.
+    """
+    copied, readers, writers = set[Buffer](), defaultdict(list), Counter[Buffer]()
+    for stage in stages:
+        for task in stage.tasks:
+            writers.update(task.writes)
+            for buffer in task.reads:
+                readers[buffer].append(stage)
+    for stage in reversed(stages):
+        task = stage.tasks[0]
+        if task.is_by_sample or task.blueprint.anchor not in ("transpose", "transform") or parts == 1:
+            continue
+        if not all(buffer.use is Use.TEMPORARY and writers[buffer] == 1 for buffer in task.writes):
+            continue
+        its_readers = [reader for buffer in task.writes for reader in readers[buffer]]
+        if all(each.is_repeated or (each.axis == 0 and each.tasks[0].is_by_sample) for each in its_readers):
+            stage.axis, stage.pieces, stage.cuts, stage.is_repeated = None, 1, [0, 1], True
+            copied |= task.writes
+    return copied
+
+
 def _even_cuts(size: int, run: int, parts: int) -> list[int]:
     runs = target.pieces_of(size, run)
     return [min(size, target.pieces_of(runs * part, parts) * run) for part in range(parts + 1)]
@@ -248,6 +280,8 @@ def _even_cuts(size: int, run: int, parts: int) -> list[int]:
 def _sharing(stage: Stage, task: Task, access: Access, place: Place) -> Hashable:
     """How the threads divide a buffer among them in this access. None if any thread may touch any of it."""
     buffer = access.layout.buffer
+    if stage.is_repeated:
+        return None
     if stage.axis is None or stage.cuts[1] == stage.pieces:
         return "the first thread alone"
     if task.goes_through(buffer, place, stage.axis):

@@ -18,6 +18,7 @@ from nn.files import atomic
 
 PROGRAM = "neural-network-trainer"
 MOST_BYTES = 2 << 30
+SMALL_BYTES = 1 << 20  # listing the folder takes longer than writing such an entry, so only one in 16 does it
 SUFFIX = ".nncache"
 
 
@@ -69,7 +70,8 @@ def put(name: str, pieces: Sequence[Any]) -> None:
     with suppress(OSError):
         folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         atomic.draft(path, [*pieces, checksum.digest()]).replace(path)
-        _trim()
+        if sum(memoryview(piece).nbytes for piece in pieces) > SMALL_BYTES or name.startswith("0"):
+            _trim()
 
 
 def _trim() -> None:

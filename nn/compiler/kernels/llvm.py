@@ -96,6 +96,9 @@ class Value:
     def __and__(self, other: Any) -> "Value":
         return self._apply("and", other)
 
+    def __or__(self, other: Any) -> "Value":
+        return self._apply("or", other)
+
     def __xor__(self, other: Any) -> "Value":
         return self._apply("xor", other)
 
@@ -132,6 +135,14 @@ class Value:
 
     def bits_as(self, element: str) -> "Value":
         return result_of(f"bitcast {self} to {type_of(element, self.lanes)}", element, self.lanes)
+
+    def as_bits(self) -> "Value":
+        """A mask as a whole number, with a bit for each lane."""
+        return result_of(f"zext {result_of(f'bitcast {self} to i{self.lanes}', f'i{self.lanes}')} to i64", "i64")
+
+    def lowest_bit(self) -> "Value":
+        """The place of the lowest bit that is set. There must be one."""
+        return intrinsic("cttz", self, constant(1, "i1"))
 
     def shuffle(self, other: "Value", picks: Sequence[int]) -> "Value":
         """The lanes with these numbers, counting on from this vector's into the other's."""

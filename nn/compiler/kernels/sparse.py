@@ -12,10 +12,11 @@ from typing import NamedTuple
 from nn.compiler import target
 from nn.compiler.kernels import llvm
 from nn.compiler.kernels.llvm import Pointer, Value, Variable
-from nn.compiler.kernels.writer import Index, Point, Writer, moved
+from nn.compiler.kernels.writer import Index, Point, Writer, blocks, moved
 from nn.compiler.products import SPARSE_STRIP_BYTES
 from nn.compiler.target import ROWS_AHEAD
 
+WORD_BITS = 64
 GROUP = 4  # entries in one turn of the loop
 STRIP = SPARSE_STRIP_BYTES // target.VECTOR_BYTES  # vectors
 MOST_FETCHED = 512  # entries of a row that are asked for early; the processor sees for itself that a longer one goes on
@@ -140,14 +141,20 @@ def write_expand(writer: Writer) -> None:
 
 
 def write_compress(writer: Writer) -> None:
-    """List each row's entries. A zero is written too, but the next entry overwrites it, so there is no branch."""
+    """List each row's entries. A word gets a bit for each column that is not zero, and only those are visited."""
     _, _, width, result = writer.code.instructions[writer.anchor]
     for point in writer.grid([0], writer.origin):
         source, start = writer.address(writer.factor(0), point), writer.address(result or 0, point)
         row, count = _compressed_row(start, width), Variable(llvm.constant(0))
-        for column in map(Index.of, llvm.loop(0, width)):
-            value, k = source.at(column.value).load(), count.value
-            row.columns.at(k).store(column.value.converted("i16"))
-            row.values.at(k).store(value)
-            count.value = k + value.compare("!=", 0).converted("i64")
+        for first, columns in blocks(width, WORD_BITS):
+            word = llvm.constant(0)
+            for j in range(0, columns, writer.lanes):
+                word |= source.at(first.value + j).load(writer.lanes).compare("!=", 0).as_bits() << j
+            left = Variable(word & 2**columns - 1)
+            with llvm.repeat_while(lambda left=left: left.value.compare("!=", 0)):  # type: ignore[misc]
+                column, k = first.value + left.value.lowest_bit(), count.value
+                row.columns.at(k).store(column.converted("i16"))
+                row.values.at(k).store(source.at(column).load())
+                count.value = k + 1
+                left.value &= left.value - 1
         Pointer(start.name, "i32").store(count.value.converted("i32"))
