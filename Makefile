@@ -69,15 +69,15 @@ lint: .venv/dev.done ## Run ruff and mypy
 EMULATED := click click-default-group hypothesis isal llvmlite matplotlib numpy pandas pillow platformdirs pyarrow pytest tqdm xxhash
 ENGINE_TESTS := $(addprefix tests/test_,compiler.py convolutions.py engine.py options.py plugins.py)
 
-.venv/%/python: | $(RUN)
-	PACKAGES="$(EMULATED)" sh tests/platforms/$*.sh .venv/$*
+.venv/platforms/%/python: | $(RUN)
+	PACKAGES="$(EMULATED)" sh tests/platforms/$*.sh .venv/platforms/$*
 
 platforms: test-on-arm test-on-windows ## On Debian: the engine's tests and the command, on emulated Arm and Windows
 
-.PRECIOUS: .venv/%/python
-test-on-%: .venv/%/python
+.PRECIOUS: .venv/platforms/%/python
+test-on-%: .venv/platforms/%/python
 	$< -m pytest -q $(ENGINE_TESTS)
-	for turn in 1 2; do $< neural_network.py 784 30 10 data/TrainDigitX.csv.gz data/TrainDigitY.csv.gz data/TestDigitX.csv.gz .venv/$*/Predict.csv --epochs 2 || exit; done
+	for turn in 1 2; do $< neural_network.py 784 30 10 data/TrainDigitX.csv.gz data/TrainDigitY.csv.gz data/TestDigitX.csv.gz .venv/platforms/$*/Predict.csv --epochs 2 || exit; done
 
 bench: peers ## Time the program against NumPy, JAX and PyTorch
 	$(RUN) -m experiments.bench $(ARGS)

@@ -25,6 +25,10 @@ class MissingPluginError(Error):
     """A model needs code that has not been loaded."""
 
 
+class PluginError(Error):
+    """A plugin's code has failed."""
+
+
 def counted(count: int, noun: str) -> str:
     """Such as "1 sample" or "1,200 samples"."""
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

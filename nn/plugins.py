@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
-from nn.errors import Error, MissingPluginError
+from nn.errors import Error, MissingPluginError, PluginError, UncompilableError
 from nn.files import cache
 from nn.network import registry
 
@@ -18,6 +18,7 @@ def load(path: Path) -> None:
     """Run a file, whose decorators register its classes."""
     source, module = path.read_bytes(), ModuleType(f"plugin_{path.stem}")
     module.__file__, sys.modules[module.__name__] = str(path), module
+    sys.path.append(str(path.absolute().parent))  # as a script may, it may import the files beside it
     try:
         exec(compile(source, path, "exec"), vars(module))
     except Exception as problem:
@@ -65,7 +66,16 @@ def blamed(cls: type) -> Iterator[None]:
     except Exception as problem:
         if registry.is_built_in(cls):
             raise
-        raise Error(f"{cls.__name__}: {_described(problem, _file_of(cls))}") from None
+        raise PluginError(f"{cls.__name__}: {_described(problem, _file_of(cls))}") from None
+
+
+def fault_behind(problem: Exception) -> Error | None:
+    """The same for a fault that shows only in training, if it arose in a plugin."""
+    files = set(map(str, _sources))
+    frames = [
+        frame.f_code for frame, _ in traceback.walk_tb(problem.__traceback__) if frame.f_code.co_filename in files
+    ]
+    return PluginError(f"{frames[-1].co_qualname}: {_described(problem, frames[-1].co_filename)}") if frames else None
 
 
 def _file_of(cls: type) -> str | None:
@@ -75,4 +85,6 @@ def _file_of(cls: type) -> str | None:
 def _described(problem: Exception, file: str | None) -> str:
     frames = [frame for frame in traceback.extract_tb(problem.__traceback__) if frame.filename == file]
     where = f"line {frames[-1].lineno}: " if frames else ""
+    if isinstance(problem, UncompilableError):
+        return f"{where}{problem}. With --engine numpy, all of NumPy works."
     return f"{where}{problem}" if isinstance(problem, Error) else f"{where}{type(problem).__name__}: {problem}"

@@ -57,6 +57,7 @@ def test_exp_and_log_are_exact_to_the_last_places(dtype, largest):
         lambda self, x: np.dot(x, self.w) + np.outer(x[:, 0], self.w[0]),
         lambda self, x: np.einsum("mi,io->mo", x, self.w) * np.einsum("mi,mi->m", x, x)[:, None],
         lambda self, x: x**3 - x**-2 + x**11 / 1e4 + 2**x + np.abs(x) ** x,
+        lambda self, x: x ** np.array([2.0, 3, 0]) + x % 0.3 + x.clip(min=0) + np.repeat(x, 2, 1)[:, 1:4],
         lambda self, x: np.sinh(x) + np.cosh(x) + np.expm1(x) + np.log1p(np.square(x)) + np.reciprocal(x) + np.ceil(x),
         lambda self, x: ((x > 0) + (x > 1)) * 2 + ((x > 0) | (x < -1)) + x.astype(int) + x.astype(bool),
         lambda self, x: np.linalg.norm(x, axis=1) + x.std(1) + x.ravel()[:5] + np.flip(x, 1)[:, 0],
@@ -87,6 +88,8 @@ def change_a_slice(self, x):
         (lambda _, x: x if x.sum() > 0 else -x, "`if`"),
         (lambda _, x: x[x > 0], "mask"),
         (lambda _, x: np.array(x), "np.array"),
+        (lambda _, x: x.astype(int) & 1, "whole numbers"),
+        (lambda _, x: x.var(1, ddof=1), "np.var"),
         (stale_view, "after its array has changed"),
         (change_a_slice, "whole array"),
     ],
@@ -106,7 +109,18 @@ def test_nothing_outside_a_table_is_read():
 
 def test_the_docs_list_every_operation():
     page = set(re.findall(r"\w+", (ROOT / "docs" / "compiler.md").read_text(encoding="utf-8")))
-    operators = {"add", "subtract", "multiply", "divide", "negative", "positive", "power", "matmul", "invert"}
+    operators = {
+        "add",
+        "subtract",
+        "multiply",
+        "divide",
+        "negative",
+        "positive",
+        "power",
+        "remainder",
+        "matmul",
+        "invert",
+    }
     operators |= {"less", "less_equal", "greater", "greater_equal", "equal", "not_equal", "bitwise_and", "bitwise_or"}
     assert {*traced.UFUNCS, *traced.FUNCTIONS} - page - operators - {"amax", "amin"} == set()
 

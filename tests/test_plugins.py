@@ -96,7 +96,14 @@ def test_a_model_names_its_plugin_and_never_loads_it():
         ("(delta * self.x).sum(0)", "delta.sum(0)", ["Gain", "self.dg is not the derivative"]),
         ("(delta * self.x).sum(0)", "delta * self.x", ["Gain", "self.dg must have the shape"]),
         ("return self.miss\n", "return 2 * self.miss\n", ["Plain", "not the derivative"]),
-        ("np.zeros(())", "0", ["Fading", "self.t is a Python number"]),
+        ("np.zeros(())", "0", ["Fading", "self.t changes"]),
+        ("np.zeros(())\n", "np.zeros(())\n        self.s = {'t': self.t}\n", ["Fading", "self.s['t'] changes"]),
+        ("self.dg = (", "self.dg = getattr(self, 'dg', 0) + (", ["Gain", "self.dg is not the derivative"]),
+        ('learns = ("g",)', "", ["Gain", "never trained"]),
+        ('learns = ("g",)', 'learns = ("g")', ["Gain", "learns must name arrays"]),
+        ("start / 10)", "start / 10)\n        self.x = np.zeros(shape)", ["Gain", "self.x must keep its shape"]),
+        ("return x * self.g", "assert len(x) < 9\n        return x * self.g", ["Gain.forward", "AssertionError"]),
+        ("return z * self.s", "z * self.s", ["SiLU", "must return an array"]),
         ("w -= rate", "w = w - rate", ["Fading", "in place"]),
         ("np.sign(gradient)", "np.arctan(gradient)", ["Fading", "line 47", "np.arctan cannot be compiled"]),
         ("np.sign(gradient)", "np.random.rand() * gradient", ["Fading", "other results"]),
@@ -108,6 +115,37 @@ def test_a_model_names_its_plugin_and_never_loads_it():
 def test_a_fault_gets_one_line_with_the_class_and_the_cause(right, wrong, words):
     write((SILU + OTHERS).replace(right, wrong))
     assert "Epoch" not in fails(ALL, *words).stdout
+
+
+def test_arrays_of_indices_defaults_and_any_numpy_survive_saving():
+    write("""
+@nn.layer("turn")
+class Turn:
+    def __init__(self, shape, size=1.0):
+        self.order, self.size = np.random.permutation(shape[0]), size
+
+    def forward(self, x):
+        self.x = x
+        return self.size * np.sin(x)[:, self.order]
+
+    def backward(self, delta):
+        return self.size * delta[:, np.argsort(self.order)] * np.cos(self.x)
+""")
+    line = TRAIN.replace(" 9 ", " 9,turn ")
+    fails(line, "Turn", "np.sin", "--engine numpy")
+    for name in "ab":
+        says(f"{line} --engine numpy --epochs 60 --save-model {name}.safetensors")
+    np.testing.assert_equal(load_file("a.safetensors"), load_file("b.safetensors"))
+    assert "100.00%" in says("evaluate a.safetensors test.csv --plugin mine.py --engine numpy")
+
+
+def test_an_activations_own_default_is_left_alone():
+    write(
+        SILU.replace(
+            "    def forward", "    def __init__(self, alpha=1):\n        assert alpha == 1\n\n    def forward"
+        )
+    )
+    assert "Epoch" in says(f"{TRAIN} --activation silu --epochs 1")
 
 
 def test_print_shows_values_uncompiled_and_does_no_harm_compiled():

@@ -44,7 +44,8 @@ def evaluate(
         for path in plot_paths(model, plots):
             guard.claim(path, Kind.PLOT)
         load_meanwhile("nn.plots.pictures", "matplotlib")
-    samples = reader.read_later(x, y, model.preparation, *options.for_reading(flags, model.settings), cached)
+    job, model = options.for_reading(flags, model)
+    samples = reader.read_later(x, y, model.preparation, job, model.settings, cached)
     if samples.labels is None:
         raise Error(f"{x}: no labels were found for it; name their file after it")
     for fault in samples.faults:

@@ -1,5 +1,7 @@
 """The `neural-network` command."""
 
+from typing import Any
+
 import click
 from click_default_group import DefaultGroup
 
@@ -11,8 +13,19 @@ from nn.cli.sweep import sweep
 from nn.cli.train import train
 
 
+class Commands(DefaultGroup):
+    def invoke(self, context: click.Context) -> Any:
+        """Whatever goes wrong inside a plugin's code becomes one line."""
+        try:
+            return super().invoke(context)
+        except Exception as problem:
+            if "fault_behind" in context.meta and (fault := context.meta["fault_behind"](problem)):
+                raise fault from None
+            raise
+
+
 @click.group(
-    cls=DefaultGroup,
+    cls=Commands,
     default="train",
     invoke_without_command=True,
     no_args_is_help=False,

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from nn.settings import JOB, SETTINGS, Job, Settings, pick
+from nn.settings import JOB, SETTINGS, Job, pick
 
 PATH = click.Path(path_type=Path, readable=False)
 no_cache = click.option(
@@ -17,11 +17,12 @@ force = click.option("--force", is_flag=True, help="Replace an existing output, 
 quiet = click.option("--quiet", "-q", is_flag=True, help="Print only errors and warnings.")
 
 
-def _load_plugins(_: Any, __: Any, paths: tuple[Path, ...]) -> None:
+def _load_plugins(context: click.Context, _: Any, paths: tuple[Path, ...]) -> None:
     for path in paths:
         from nn import plugins
 
         plugins.load(path)
+        context.meta["fault_behind"] = plugins.fault_behind
 
 
 plugin = click.option(
@@ -40,10 +41,10 @@ def scale_advice(model: Any) -> str:
     return "convert the file, or give --scale with the number that divides it into 0-1"
 
 
-def for_reading(flags: dict[str, Any], trained_with: Settings) -> tuple[Job, Settings]:
-    """What the options of `reading` come to, for a model that was trained with these settings."""
+def for_reading(flags: dict[str, Any], model: Any) -> tuple[Job, Any]:
+    """What the options of `reading` come to: how to read a table, and the model with those settings."""
     values = given(flags)
-    return Job(**pick(values, JOB)), replace(trained_with, **pick(values, SETTINGS))
+    return Job(**pick(values, JOB)), replace(model, settings=replace(model.settings, **pick(values, SETTINGS)))
 
 
 def reading(command: Any) -> Any:

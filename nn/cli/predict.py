@@ -59,10 +59,10 @@ def predict(
     guard.claim(output, Kind.PREDICTIONS)
     plots.claim(guard, show)
     model, parts, faults = saved.load(model_file), Parts(), list[str]()
-    job, settings = options.for_reading(flags, model.settings)
+    job, model = options.for_reading(flags, model)
     for path in inputs:  # one bad file among many costs only itself
         try:
-            samples = reader.read_to_predict(path, model.preparation, job, settings, cached)
+            samples = reader.read_to_predict(path, model.preparation, job, model.settings, cached)
             scaled = model.preparation.scale(samples, model.network.dtype, options.scale_advice(model), scale)
         except Error as fault:
             faults.append(str(fault))

@@ -56,11 +56,11 @@ def train(arguments: tuple[str, ...], cached: bool, force: bool, quiet: bool, **
         from nn.files.config import read_config
 
         values = read_config(flags["config"]) | values
-    needed = ["train_x", "train_y", "test_x", "predictions"][
-        : 2 if flags["save_model"] and "predictions" not in values else 4
-    ]
+    only_saves = flags["save_model"] and "predictions" not in values
+    needed = ["train_x", "train_y"] if only_saves else ["train_x", "train_y", "test_x", "predictions"]
     if missing := [ARGUMENTS[name] for name in needed if name not in values]:
-        raise click.UsageError(f"{missing[0]} is missing; the arguments are {USAGE}")
+        other_way = ", but --save-model needs only the first five" if missing[0] == "TEST_X" else ""
+        raise click.UsageError(f"{missing[0]} is missing; the arguments are {USAGE}{other_way}")
 
     from nn.cli import session
 

@@ -124,11 +124,13 @@ FUNCTIONS |= {
 
 @compiles("where")
 def where(any_: Traced, condition: Any, yes: Any, no: Any) -> Traced:
-    return any_.like(condition).apply("where", yes, no)
+    is_boolean = any_.like(yes).is_boolean and any_.like(no).is_boolean
+    return any_.like(condition).apply("where", yes, no, is_boolean=is_boolean)
 
 
 @compiles("clip")
-def clip(_: Traced, x: Any, a_min: Any = None, a_max: Any = None) -> Any:
+def clip(_: Traced, x: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
+    a_min, a_max = min if a_min is None else a_min, max if a_max is None else a_max
     x = x if a_min is None else np.maximum(x, a_min)
     return x if a_max is None else np.minimum(x, a_max)
 
@@ -143,7 +145,8 @@ def astype(_: Traced, x: Traced, dtype: Any) -> Any:
 
 @compiles("full_like")
 def full_like(_: Traced, x: Traced, fill_value: float, dtype: Any = None) -> Traced:
-    return Traced(x.graph, x.graph.add("copy", (x.like(fill_value).node,), x.shape))
+    is_boolean = np.dtype(dtype or x.dtype) == bool
+    return Traced(x.graph, x.graph.add("copy", (x.like(fill_value).node,), x.shape), is_boolean)
 
 
 FUNCTIONS |= {
@@ -171,6 +174,13 @@ def concatenate(any_: Traced, parts: Sequence[Any], axis: int = 0) -> Traced:
 @compiles("stack")
 def stack(_: Traced, parts: Sequence[Any], axis: int = 0) -> Any:
     return np.concatenate([np.expand_dims(part, axis) for part in parts], axis)
+
+
+@compiles("repeat")
+def repeat(_: Traced, x: Traced, repeats: int, axis: int) -> Any:
+    before, after = x.shape[: axis % x.ndim + 1], x.shape[axis % x.ndim + 1 :]
+    copies = np.zeros((repeats, *[1] * len(after))) + x.reshape(*before, 1, *after)
+    return copies.reshape(*before[:-1], -1, *after)
 
 
 @compiles("pad")

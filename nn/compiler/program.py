@@ -83,7 +83,7 @@ class Compiled:
             has_its_entries = table.starts[0] >= 0 and table.starts[-1] <= min(len(table.columns), len(table.values))
             if not has_its_entries or table.columns.max(initial=0) >= table.width or np.diff(table.starts).min() < 0:
                 raise IndexError("a sparse table reaches outside its arrays")
-            self._checked = {**dict(list(self._checked.items())[-1:]), id(table): table}
+            self._checked[id(table)] = table  # keeping it keeps its id from being used again
 
     def program(self, kinds: tuple[TableKind, ...], numbers: int, batch_size: int) -> "Program":
         wanted = kinds, numbers, batch_size
@@ -102,7 +102,8 @@ def _kind(table: Table) -> TableKind:
     if isinstance(table, np.ndarray):
         return TableKind(table.shape[1], table.dtype)
     entries = len(table.values) // len(table) + 1
-    return TableKind(table.width, table.values.dtype, target.round_up(entries, 2 ** max(0, entries.bit_length() - 2)))
+    roughly = target.round_up(entries, 2 ** max(0, entries.bit_length() - 2))  # so that like tables share their code
+    return TableKind(table.width, table.values.dtype, roughly)
 
 
 def _arrays(table: Table) -> list[np.ndarray]:
@@ -135,7 +136,8 @@ class Program:
         for path, home in self.plan.state.items():
             home.copy(self._arena, state[path], inward=True)
         outputs = [np.empty((steps * shape[0], *shape[1:]), self.dtype) for shape in self.plan.outputs]
-        addresses = np.array([0, *(array.ctypes.data for array in [self._arena, *given, *outputs]), *self._code])
+        arrays = [self._arena, *given, *outputs]
+        addresses = np.array([plan.NOWHERE, *(array.ctypes.data for array in arrays), *self._code])
         steps_in_a_call, done = min(steps, max(2, WORK_IN_A_CALL // self.plan.work)), 0
         while done < steps:
             threads, count = self.thread_count.choose(min(steps_in_a_call, steps - done))

@@ -6,6 +6,7 @@ function up by name in ufuncs.py or functions.py.
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
@@ -70,7 +71,7 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
         if function.__name__ in FUNCTIONS:
-            return FUNCTIONS[function.__name__](self, *arguments, **options)
+            return self._call(function.__name__, *arguments, **options)
         if not function.__module__.startswith("numpy"):  # a primitive with no quicker way than its definition
             return function.__wrapped__(*arguments, **options)
         raise UncompilableError(f"np.{function.__name__} cannot be compiled")
@@ -81,7 +82,13 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
             raise AttributeError(f"an array has no attribute {name!r}")
         if name not in FUNCTIONS:
             raise UncompilableError(f"an array's .{name} cannot be compiled")
-        return lambda *arguments, **options: FUNCTIONS[name](self, self, *arguments, **options)
+        return partial(self._call, name, self)
+
+    def _call(self, name: str, /, *arguments: Any, **options: Any) -> Any:
+        try:
+            return FUNCTIONS[name](self, *arguments, **options)
+        except TypeError as problem:
+            raise UncompilableError(f"np.{name} cannot be compiled with these arguments") from problem
 
     @property
     def T(self) -> "Traced":

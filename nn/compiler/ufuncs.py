@@ -8,6 +8,7 @@ import numpy as np
 
 from nn.compiler import products
 from nn.compiler.traced import UFUNCS, Traced
+from nn.errors import UncompilableError
 
 HIGHEST_UNROLLED_POWER = 8
 
@@ -38,7 +39,19 @@ def _power(base: Traced, exponent: Traced) -> Any:
         return math.prod([base] * int(n)) if n else np.ones_like(base)
     if n % 1 == 0:
         return (base * base) ** (n // 2) * base ** (n % 2)
-    return np.exp(exponent * np.log(base))
+    if exponent.node.op == "number":
+        return np.exp(exponent * np.log(base))
+    sign = np.where(exponent % 1 == 0, 1 - 2 * (exponent % 2), np.nan)  # if the base is negative
+    return np.where(exponent == 0, 1, np.where(base < 0, sign, 1) * np.exp(exponent * np.log(abs(base))))
+
+
+def _on_booleans(name: str) -> Callable[..., Traced]:
+    def apply(*operands: Traced) -> Any:
+        if not all(x.is_boolean for x in operands):
+            raise UncompilableError("&, | and ~ can be compiled only for comparisons, not for whole numbers")
+        return UFUNCS[name](*operands)
+
+    return apply
 
 
 def _truth(x: Traced) -> Any:
@@ -64,6 +77,7 @@ UFUNCS |= {
     "reciprocal": lambda x: 1 / x,
     "positive": lambda x: x * 1,
     "sign": lambda x: np.where(x > 0, 1, np.where(x < 0, -1, x)),
+    "remainder": lambda a, b: a - np.floor(a.apply("divide_exactly", b)) * b,
     "ceil": lambda x: -np.floor(-x),
     "tanh": lambda x: 2 / (1 + np.exp(-2 * x)) - 1,
     "sinh": lambda x: (np.exp(x) - np.exp(-x)) / 2,
@@ -73,4 +87,8 @@ UFUNCS |= {
     "logaddexp": lambda a, b: np.maximum(a, b) + np.log1p(np.exp(-abs(a - b))),
     "matmul": lambda a, b: Traced(a.graph, products.matmul(a.graph, a.node, b.node)),
 }
-UFUNCS |= {"bitwise_and": UFUNCS["logical_and"], "bitwise_or": UFUNCS["logical_or"], "invert": UFUNCS["logical_not"]}
+UFUNCS |= {
+    "bitwise_and": _on_booleans("logical_and"),
+    "bitwise_or": _on_booleans("logical_or"),
+    "invert": _on_booleans("logical_not"),
+}

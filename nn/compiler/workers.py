@@ -26,11 +26,14 @@ class Workers:
     def __init__(self, plan: Plan, threads: int) -> None:
         run, barrier = machine.addresses_of(["run", "barrier"])
         self._run, self._calls = _Run(run), []
-        self._counters = np.zeros((threads + 2, SPACING), np.int64)[1:]  # the last says that the run is abandoned
+        # A row for each thread's count of barriers, then one that says whether the run is abandoned. A spare row
+        # before them keeps other data off their cache lines.
+        self._counters = np.zeros((1 + threads + 1, SPACING), np.int64)[1:]
+        first, abandoned = self._counters[0].ctypes.data, self._counters[-1].ctypes.data
         give_way = ctypes.cast(_give_way, ctypes.c_void_p).value
         for thread, parts in enumerate(np.array_split(range(plan.parts), threads)):
-            mine, first, abandoned = (self._counters[n].ctypes.data for n in (thread, 0, -1))
-            words = np.array([barrier, 8, mine, first, abandoned, give_way, threads * SPACING, SPACING], np.int64)
+            arguments = [self._counters[thread].ctypes.data, first, abandoned, give_way, threads * SPACING, SPACING]
+            words = np.array([barrier, 2 + len(arguments), *arguments], np.int64)  # a call, as plan.Calls describes
             calls = [Calls(np.full(1, NOWHERE), np.zeros(1, np.int64))]  # for the table's length
             for number, span in enumerate(plan.spans):
                 if threads > 1 and (number > 0 or plan.barrier_first):

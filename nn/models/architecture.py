@@ -1,5 +1,6 @@
 """From NHidden to a list of modules, in the order of a `torch.nn.Sequential`."""
 
+import inspect
 import math
 import re
 from collections.abc import Iterator
@@ -46,10 +47,15 @@ class Module:
             except (MemoryError, OverflowError):
                 raise Error(f"it has more weights than the limit of {limits.PARAMETERS:,}") from None
             arrays = {name: x.shape for name, x in vars(layer).items() if isinstance(x, np.ndarray)}
-            parameters = sum(getattr(layer, name).size for name in getattr(layer, "learns", ()))
+            learns = getattr(layer, "learns", ())
+            if isinstance(learns, str) or not set(learns) <= set(arrays):
+                raise Error('learns must name arrays that __init__ makes, as in learns = ("w", "b") or ("alpha",)')
+            parameters = sum(getattr(layer, name).size for name in learns)
             limits.check(parameters, limits.PARAMETERS, "weights and biases")
             with np.errstate(all="ignore"):
                 output = predicting(layer)(np.zeros((0 if registry.is_built_in(layer_class) else 2, *takes)))
+            if not isinstance(output, np.ndarray) or not output.ndim:
+                raise Error("forward must return an array, with a row for each sample")
             return cls(layer_class, takes, arguments, has_bias, word, output.shape[1:], arrays, parameters)
 
     def build(self) -> Any:
@@ -70,9 +76,12 @@ class Module:
 
 
 def instance(cls: Any, first: Any, **arguments: Any) -> Any:
-    """A class that has no use for its first argument, such as the shape, need not take it."""
-    code = getattr(cls.__init__, "__code__", None)
-    return cls(first, **arguments) if code and code.co_argcount > 1 else cls()
+    """A class that has no use for its first argument, such as the shape, need not take it.
+
+    One with a default, as in ELU's `alpha=1.0`, is the class's own business.
+    """
+    asks_for_it = any(each.default is each.empty for each in inspect.signature(cls).parameters.values())
+    return cls(first, **arguments) if asks_for_it else cls(**arguments)
 
 
 def predicting(layer: Any) -> Any:
@@ -143,6 +152,8 @@ def _meaning(word: str) -> tuple[type, dict[str, Any]]:
     for template, layer_class in registry.CLASSES["layer"].items():
         if found := _pattern(template).fullmatch(word):
             return layer_class, {name: int(number) for name, number in found.groupdict().items() if number}
+    if word in registry.CLASSES["activation"]:
+        raise Error(f"it is an activation; use --activation {word}")
     raise Error(
         "a layer is like 30, conv16x5, conv16x3s2p1, pool2 or avgpool2, maybe followed by bn; 0 alone means none, "
         "and a layer of your own needs --plugin"

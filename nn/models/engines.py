@@ -25,6 +25,10 @@ class Uncompiled:
         numbers: Sequence[np.ndarray] = (),
         tick: Callable[[int], None] | None = None,
     ) -> list[np.ndarray]:
+        """Cut the order into mini-batches, and take a step on each. Returns each output, for all the batches.
+
+        The step gets the batch's rows of each table (the samples, the labels), then one of each `numbers` (the rate).
+        """
         outputs = []
         for n, first in enumerate(range(0, len(order), batch_size)):
             samples = order[first : first + batch_size]

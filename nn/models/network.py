@@ -48,7 +48,7 @@ class Network:
         """A new layer for each module of the body, holding a copy of its tensors."""
         layers = [module.build() for module in self.body]
         for slot in self.slots:
-            setattr(layers[slot.module], slot.attribute, slot.for_layer(self.tensors[slot.name], self.dtype))
+            slot.put(self.tensors[slot.name], layers[slot.module], self.dtype)
         return layers
 
     def net_inputs(self, rows: Inputs, settings: Settings) -> Iterator[np.ndarray]:

@@ -1,7 +1,7 @@
 """A model's file names and shapes everything as PyTorch does. This translates between that and our layers."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -61,9 +61,18 @@ class Slot:
         moved = np.reshape(array, self.unfolded).transpose(self.axes)
         return np.array(moved, np.int64 if self.is_a_count else None, order="C").reshape(self.shape_in_file)
 
-    def for_layer(self, tensor: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    def put(self, tensor: np.ndarray, holder: Any, dtype: np.dtype) -> None:
+        """Give a layer or an optimizer a copy. An array of indices, or a mask, keeps its type."""
+        old, is_learned = getattr(holder, self.attribute), self.attribute in getattr(holder, "learns", ())
+        dtype = dtype if is_learned or old.dtype.kind == "f" else old.dtype
         moved = tensor.reshape([self.unfolded[axis] for axis in self.axes]).transpose(np.argsort(self.axes).tolist())
-        return np.array(moved, dtype, order="C").reshape(self.shape)
+        setattr(holder, self.attribute, np.array(moved, dtype, order="C").reshape(self.shape))
+
+    def for_other_array(self, attribute: str, shape: Shape) -> "Slot":
+        """For an array that its optimizer keeps. One of the same shape is stored in the same way."""
+        if shape == self.shape:
+            return replace(self, attribute=attribute)
+        return replace(self, attribute=attribute, shape=shape, unfolded=shape, axes=tuple(range(len(shape))))
 
 
 def slots(modules: list[Module]) -> Iterator[Slot]:

@@ -13,7 +13,7 @@ from nn.data.look import Look
 from nn.data.preparation import Preparation
 from nn.data.scaling import Scaling
 from nn.data.schema import Role, Schema
-from nn.errors import Error, MissingPluginError
+from nn.errors import Error, MissingPluginError, PluginError
 from nn.files import models
 from nn.files.guard import Guard, Kind, same_file
 from nn.files.streams import naming
@@ -71,7 +71,7 @@ def _checked(path: Path, tensors: models.Tensors, facts: dict[str, Any]) -> Mode
             facts = migration.upgraded(facts)
             plugins.require(facts["plugins"])
             return _model(tensors, facts)
-        except MissingPluginError:
+        except (MissingPluginError, PluginError):
             raise
         except (LookupError, TypeError, ValueError, AttributeError) as problem:
             raise Error(f"the model is damaged ({problem})") from None

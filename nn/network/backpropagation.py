@@ -9,7 +9,11 @@ Its error is delta = dC/dz. The four equations of backpropagation, numbered as i
     BP4   the gradient of the weights   dC/dw = x.T @ delta
 
 Every array holds a whole mini-batch, with a row for each of its m samples. `@` multiplies matrices, and `*` multiplies
-element by element. The network is Chain(Dense, Sigmoid, Dense), and the cost applies the output layer's sigmoid.
+element by element. The cost applies the output layer's sigmoid, so the 784-30-10 network is trained like this:
+
+    hidden, output = Dense((784,), 30), Dense((30,), 10)
+    learned = [(layer, name, GradientDescent()) for layer in (hidden, output) for name in ("w", "b")]
+    train_on_batch(Chain(hidden, Sigmoid(), output), Quadratic(), learned, x, y, rate=3.0)
 """
 
 from typing import Any
@@ -100,6 +104,6 @@ def train_on_batch(network: Chain, cost: Any, learned: list, x: Array, y: Array,
     costs = cost.forward(z, y)
     network.backward(cost.backward())
     for layer, name, optimizer in learned:
-        w, dw, m = getattr(layer, name), getattr(layer, "d" + name), len(x)
+        w, dw, m = getattr(layer, name), getattr(layer, "d" + name), len(x)  # such as layer.w and layer.dw
         optimizer.update(w, dw / m, rate)  # together: w becomes w - (rate / m) * (the sum of the gradients)
     return z, costs

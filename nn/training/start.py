@@ -1,11 +1,12 @@
 """A new network's starting weights."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from nn.models import pytorch
-from nn.models.architecture import design
+from nn.models.architecture import Module, design
 from nn.models.network import Network
 from nn.network.registry import Shape
 from nn.settings import Settings
@@ -13,17 +14,29 @@ from nn.training.seeds import Purpose, generator
 
 
 def new_network(settings: Settings, shape: Shape, outputs: int) -> Network:
-    """Weights `w` and biases `b` are drawn as `init` says. Any other array starts as its layer made it."""
+    """Matrices of weights `w`, and their biases `b`, are drawn as `init` says. The rest start as their layers say."""
     modules, random, tensors = design(settings, shape, outputs), generator(settings.seed, Purpose.START), {}
     for slot in pytorch.slots(modules):
-        if slot.attribute in ("w", "b") and settings.init in (None, "normal"):
+        module = modules[slot.module]
+        is_drawn = slot.attribute in ("w", "b") and len(module.arrays.get("w", ())) > 1
+        if is_drawn and settings.init in (None, "normal"):
             tensor = random.standard_normal(slot.shape_in_file)  # the assignment's N(0, 1)
-        elif slot.attribute == "w":
+        elif is_drawn and slot.attribute == "w":
             tensor = random.normal(0, _deviation(slot.shape_in_file, settings), slot.shape_in_file)
         else:
-            tensor = slot.for_file(getattr(modules[slot.module].build(), slot.attribute))
+            tensor = slot.for_file(getattr(_built(module, [settings.seed % 2**32, slot.module]), slot.attribute))
         tensors[slot.name] = tensor if slot.is_a_count else tensor.astype(settings.precision)
     return Network(shape, modules, tensors)
+
+
+def _built(module: Module, seed: list[int]) -> Any:
+    """A plugin that starts its arrays with np.random.randn follows the seed too."""
+    callers_state = np.random.get_state()
+    np.random.seed(seed)
+    try:
+        return module.build()
+    finally:
+        np.random.set_state(callers_state)
 
 
 def _deviation(shape: Shape, settings: Settings) -> float:

@@ -5,7 +5,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -50,7 +50,7 @@ class Step:
         if self.distortion:
             x = self.distortion.forward(x)
             x = mostly_zeros(x) if self.is_sparse else x
-        y = (labels == np.arange(self.classes)).astype(x.dtype)  # one-hot
+        y = (labels == np.arange(self.classes)).astype(x.dtype)  # one-hot, as labels has the shape (m, 1)
         if self.smoothing:
             y = y * (1 - self.smoothing) + self.smoothing / self.classes
         z, costs = train_on_batch(self.network, self.cost, self.learned, x.reshape(len(x), *self.shape), y, rate)
@@ -92,9 +92,7 @@ class Trainer:
             optimizer = instance(optimizer_class, getattr(layer, slot.attribute))
             for name, array in vars(optimizer).items():
                 if isinstance(array, np.ndarray):
-                    as_it_is = {"shape": array.shape, "unfolded": array.shape, "axes": tuple(range(array.ndim))}
-                    its_slot = replace(slot, attribute=name, **({} if array.shape == slot.shape else as_it_is))
-                    self._holders[f"{name}.{slot.name}"] = optimizer, its_slot
+                    self._holders[f"{name}.{slot.name}"] = optimizer, slot.for_other_array(name, array.shape)
             yield layer, slot.attribute, WeightDecay(optimizer, decay) if decay else optimizer
 
     def epoch(self, number: int, order: np.ndarray, tick: Callable[[float], None] | None) -> tuple[float, float]:
@@ -118,4 +116,4 @@ class Trainer:
     def restore(self, tensors: Arrays) -> None:
         for name, tensor in tensors.items():
             holder, slot = self._holders[name]
-            setattr(holder, slot.attribute, slot.for_layer(tensor, self.dtype))
+            slot.put(tensor, holder, self.dtype)

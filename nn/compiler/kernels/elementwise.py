@@ -74,6 +74,7 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     "subtract": operator.sub,
     "multiply": operator.mul,
     "divide": operator.truediv,
+    "divide_exactly": operator.truediv,  # never turned into a multiplication
     "negative": operator.neg,
     "maximum": maximum,
     "minimum": minimum,
