@@ -2,18 +2,20 @@
 
 import time
 from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property, partial
 from typing import Any, Protocol
 
 import numpy as np
 
-from nn.compiler import machine, plan, target, tracing
+from nn.compiler import plan, target, tracing
+from nn.compiler.loaded import Loaded
 from nn.compiler.plan import Plan
 from nn.compiler.target import ROWS_AHEAD
 from nn.compiler.thread_count import ThreadCount
 from nn.compiler.tracing import TableKind
-from nn.compiler.workers import Workers
 
 WORK_IN_A_CALL = 2_000_000_000  # multiply-adds, or under a tenth of a second: only between calls does Ctrl-C work
+SMALL_STRETCH = 2_000_000  # multiply-adds from one barrier to the next
 MOST_PLANS_KEPT = 64
 _plans: dict[Hashable, Plan] = {}
 
@@ -88,14 +90,17 @@ class Compiled:
     def program(self, kinds: tuple[TableKind, ...], numbers: int, batch_size: int) -> "Program":
         wanted = kinds, numbers, batch_size
         if wanted not in self._programs:
-            key = self.key, self.dtype, self.threads, wanted
-            made = _plans.get(key) or plan.make(tracing.trace(self.step, *wanted, self.dtype), self.threads)
-            if self.key is not None:
-                if len(_plans) >= MOST_PLANS_KEPT:
-                    _plans.clear()
-                _plans[key] = made
-            self._programs[wanted] = Program(made, self.dtype)
+            self._programs[wanted] = Program(partial(self._plan, wanted), self.threads, self.dtype)
         return self._programs[wanted]
+
+    def _plan(self, wanted: tuple[tuple[TableKind, ...], int, int], threads: int) -> Plan:
+        key = self.key, self.dtype, threads, wanted
+        made = _plans.get(key) or plan.make(tracing.trace(self.step, *wanted, self.dtype), threads)
+        if self.key is not None:
+            if len(_plans) >= MOST_PLANS_KEPT:
+                _plans.clear()
+            _plans[key] = made
+        return made
 
 
 def _kind(table: Table) -> TableKind:
@@ -114,42 +119,38 @@ def _arrays(table: Table) -> list[np.ndarray]:
 
 
 class Program:
-    """A plan with its memory and its machine code."""
+    """Runs a step for one size of batch, on the number of threads that proves quickest."""
 
-    def __init__(self, made: Plan, dtype: np.dtype) -> None:
-        self.plan, self.dtype, self.thread_count = made, dtype, ThreadCount(made.parts)
-        self._code = machine.addresses_of(["run", "barrier", *made.blueprints])[2:]
-        room = np.zeros(made.arena_bytes + 2 * target.LINE_BYTES, np.uint8)
-        self._arena = room[-room.ctypes.data % (2 * target.LINE_BYTES) :]
-        self._workers: dict[int, Workers] = {}
-        for home in made.filled:
-            if isinstance(home.buffer.start, np.ndarray):
-                home.copy(self._arena, home.buffer.start, inward=True)
-            else:
-                home.array(self._arena)[...] = home.buffer.start
+    def __init__(self, plan_for: Callable[[int], Plan], threads: int, dtype: np.dtype) -> None:
+        self._plan_for, self.dtype, self._shared = plan_for, dtype, Loaded(plan_for(threads))
+        self.plan, self.thread_count = self._shared.plan, ThreadCount(self._shared.plan.parts)
+
+    @cached_property
+    def _alone(self) -> Loaded:
+        """One thread could do all the parts in turn. But a small step is quicker if it was never cut up."""
+        is_small = self.plan.work < SMALL_STRETCH * len(self.plan.spans)
+        return Loaded(self._plan_for(1)) if is_small and self.plan.parts > 1 else self._shared
 
     def run(
         self, owner: Any, given: list[np.ndarray], steps: int, tick: Callable[[int], None] | None
     ) -> list[np.ndarray]:
         """The owner's arrays are copied in, and those that changed are copied back when all is done."""
         state = {path: tracing.found_at(owner, path) for path in self.plan.state}
-        for path, home in self.plan.state.items():
-            home.copy(self._arena, state[path], inward=True)
         outputs = [np.empty((steps * shape[0], *shape[1:]), self.dtype) for shape in self.plan.outputs]
-        arrays = [self._arena, *given, *outputs]
-        addresses = np.array([plan.NOWHERE, *(array.ctypes.data for array in arrays), *self._code])
-        steps_in_a_call, done = min(steps, max(2, WORK_IN_A_CALL // self.plan.work)), 0
+        steps_in_a_call, done, current = min(steps, max(2, WORK_IN_A_CALL // self.plan.work)), 0, None
         while done < steps:
             threads, count = self.thread_count.choose(min(steps_in_a_call, steps - done))
-            if threads not in self._workers:
-                self._workers[threads] = Workers(self.plan, threads)
-            began = time.perf_counter()
-            working = self._workers[threads].run(addresses, done, done + count)
+            loaded = self._alone if threads == 1 else self._shared
+            if loaded is not current:
+                if current:
+                    current.copy_out(state)
+                (current := loaded).copy_in(state)
+            workers, began = loaded.workers(threads), time.perf_counter()
+            working = workers.run(loaded.addresses([*given, *outputs]), done, done + count)
             starting = time.perf_counter() - began - working  # an ordinary call spreads this over more steps
             self.thread_count.note(threads, working / count + starting / steps_in_a_call)
             done += count
             if tick:
                 tick(done)
-        for path in self.plan.changed:
-            self.plan.state[path].copy(self._arena, state[path], inward=False)
+        loaded.copy_out(state)
         return outputs

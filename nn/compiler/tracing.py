@@ -20,6 +20,7 @@ from nn.compiler.traced import Traced
 from nn.errors import UncompilableError
 
 Path = tuple[Any, ...]  # the attribute names, indices and keys that lead from the object to an array
+NEVER_ENTERED = (type, ModuleType, FunctionType, Traced)
 
 
 class TableKind(NamedTuple):
@@ -42,9 +43,9 @@ class Trace:
 def parts_of(thing: Any) -> dict[Any, Any]:
     if isinstance(thing, dict):
         return thing
-    if isinstance(thing, list | tuple):
+    if isinstance(thing, (list, tuple)):
         return dict(enumerate(thing))
-    return {} if isinstance(thing, type | ModuleType | FunctionType | Traced) else getattr(thing, "__dict__", {})
+    return {} if isinstance(thing, NEVER_ENTERED) else getattr(thing, "__dict__", {})
 
 
 def contents(thing: Any, path: Path = (), seen: set[int] | None = None) -> Iterator[tuple[Path, Any]]:

@@ -248,10 +248,14 @@ class Pointer(NamedTuple):
         """The pointer that is stored here."""
         return Pointer(result_of(f"load ptr, {self.raw}", "ptr").name, element)
 
+    def in_a_register(self) -> "Pointer":
+        """Worked out once. LLVM would rather add up its parts in each load, which takes Intel's cores a turn more."""
+        return Pointer(result_of(f'call ptr asm "", "=r,0"({self.raw})', "ptr").name, self.element)
+
     def prefetch(self) -> None:
         """Ask for its cache line now, to be read soon."""
-        for_reading, keep_it_near, as_data = (constant(each, "i32") for each in (0, 3, 1))
-        call("llvm.prefetch.p0", None, self.raw, for_reading, keep_it_near, as_data)
+        for_reading, in_the_second_cache, as_data = (constant(each, "i32") for each in (0, 2, 1))
+        call("llvm.prefetch.p0", None, self.raw, for_reading, in_the_second_cache, as_data)
 
 
 def on_the_stack(element: str, lanes: int = 1, count: int = 1) -> Pointer:

@@ -19,7 +19,6 @@ from nn.compiler.target import ROWS_AHEAD
 WORD_BITS = 64
 GROUP = 4  # entries in one turn of the loop
 STRIP = SPARSE_STRIP_BYTES // target.VECTOR_BYTES  # vectors
-MOST_FETCHED = 512  # entries of a row that are asked for early; the processor sees for itself that a longer one goes on
 
 
 class Row(NamedTuple):
@@ -51,11 +50,11 @@ def _fetch_ahead(writer: Writer, first: int, point: Point) -> None:
         return
     starts, columns, values = (writer.starts[writer.factor(first + n)] for n in (1, 2, 3))
     starts.at(sample.at(2 * ROWS_AHEAD).load()).prefetch()
-    begin, usual = starts.at(sample.at(ROWS_AHEAD).load()).load(), writer.code.instructions[writer.anchor].detail
+    bounds = starts.at(sample.at(ROWS_AHEAD).load())
     for array in columns, values:
         in_a_line = 8 * target.LINE_BYTES // llvm.BITS[array.element]
-        for offset in range(0, min(MOST_FETCHED, usual * 5 // 4) + in_a_line, in_a_line):
-            array.at(begin).at(offset).prefetch()
+        for k in llvm.count_up(bounds.load() & -in_a_line, bounds.at(1).load(), in_a_line):
+            array.at(k).prefetch()
 
 
 def _entries(writer: Writer, row: Row) -> Iterator[tuple[int, Value, Value]]:
@@ -73,36 +72,41 @@ def _entries(writer: Writer, row: Row) -> Iterator[tuple[int, Value, Value]]:
         yield entry(k, 0)
 
 
-def _strips(writer: Writer, weights: int) -> Iterator[tuple[list[Index], list[Pointer]]]:
-    """Each strip, with the addresses of its vectors in the first row of a matrix."""
+def _strips(writer: Writer, weights: int) -> Iterator[tuple[list[Index], Pointer]]:
+    """Each strip, with its address in the first row of a matrix."""
     panel = writer.code.places[weights].panel
     for strip in writer.strips(panel[0] // writer.lanes if panel else STRIP):
-        first = writer.address(weights, moved(writer.origin, writer.columns, strip[0]))
-        yield strip, [first.at(j * writer.lanes) for j in range(len(strip))]
+        yield strip, writer.address(weights, moved(writer.origin, writer.columns, strip[0]))
+
+
+def _vectors(writer: Writer, strip: list[Index], start: Pointer) -> list[Pointer]:
+    start = start.in_a_register() if len(strip) > 1 else start
+    return [start.at(j * writer.lanes) for j in range(len(strip))]
 
 
 def write_gather(writer: Writer) -> None:
     """x @ w: add up the rows of w whose inputs are not zero."""
     chains, pitch = writer.code.chains, writer.code.places[writer.factor(0)].strides[2]
-    for strip, weights in _strips(writer, writer.factor(0)):
+    for strip, top in _strips(writer, writer.factor(0)):
         for point in writer.grid([0], writer.origin):
-            _fetch_ahead(writer, 1, point)
+            row = _row(writer, 1, point, writer.code.terms[0])
+            with llvm.only_if(strip[0].value.compare("==", 0)):  # later strips find the lists in the cache
+                _fetch_ahead(writer, 1, point)
             sums = [[Variable(writer.zero) for _ in range(chains)] for _ in strip]
-            for n, column, value in _entries(writer, _row(writer, 1, point, writer.code.terms[0])):
-                for total, top in zip(sums, weights, strict=True):
-                    total[n % chains].value += value * top.at(column * pitch).load(writer.lanes)
+            for n, column, value in _entries(writer, row):
+                for total, place in zip(sums, _vectors(writer, strip, top.at(column * pitch)), strict=True):
+                    total[n % chains].value += value * place.load(writer.lanes)
             for first, total in zip(strip, sums, strict=True):
                 writer.deliver(moved(point, 1, first), reduce(operator.add, [each.value for each in total]))
 
 
-def _add_to_rows(writer: Writer, strip: list[Index], tops: list[Pointer], pitch: int, scale: Value | None) -> None:
+def _add_to_rows(writer: Writer, strip: list[Index], top: Pointer, pitch: int, scale: Value | None) -> None:
     """Add x.T @ delta to a strip of a matrix: each entry adds its sample's row of delta to the row of its column."""
     for point in writer.grid([2], writer.origin):
         deltas = [writer.load(writer.factor(0), moved(point, 1, first)) for first in strip]
         deltas = [(delta * scale).rounded() for delta in deltas] if scale else deltas
         for _, column, value in _entries(writer, _row(writer, 1, point, writer.code.shape[0])):
-            for delta, top in zip(deltas, tops, strict=True):
-                place = top.at(column * pitch)
+            for delta, place in zip(deltas, _vectors(writer, strip, top.at(column * pitch)), strict=True):
                 place.store(place.load(writer.lanes) + value * delta)
 
 
@@ -110,19 +114,17 @@ def write_scatter_add(writer: Writer) -> None:
     """w += scale * x.T @ delta, which touches only some rows of w."""
     anchor = writer.code.instructions[writer.anchor]
     w, scale = anchor.place or 0, writer.numbers(anchor.arguments[-1], writer.origin)
-    for strip, tops in _strips(writer, w):
-        _add_to_rows(writer, strip, tops, writer.code.places[w].strides[0], scale)
+    for strip, top in _strips(writer, w):
+        _add_to_rows(writer, strip, top, writer.code.places[w].strides[0], scale)
 
 
 def write_scatter(writer: Writer) -> None:
     """x.T @ delta in full. A strip of it is summed in a private array, which is left all zero again."""
     sums, pitch = writer.starts[writer.factor(-1)], STRIP * writer.lanes
     for strip in writer.strips(STRIP):
-        tops = [sums.at(j * writer.lanes) for j in range(len(strip))]
-        _add_to_rows(writer, strip, tops, pitch, None)
+        _add_to_rows(writer, strip, sums, pitch, None)
         for point in writer.grid([0], writer.origin):
-            for first, top in zip(strip, tops, strict=True):
-                place = top.at(point[0].value * pitch)
+            for first, place in zip(strip, _vectors(writer, strip, sums.at(point[0].value * pitch)), strict=True):
                 writer.deliver(moved(point, 1, first), place.load(writer.lanes))
                 place.store(writer.zero)
 
