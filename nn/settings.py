@@ -79,16 +79,20 @@ class Settings(Checked):
     init: str | None = setting(
         None, str, "The starting weights.  [default: normal, or what suits the other options]", "normal", "xavier", "he"
     )
-    optimizer: str = setting("sgd", str, "The update rule, such as sgd, momentum, adagrad, rmsprop or adam.")
-    schedule: str = setting("constant", str, "How the rate changes.", "constant", "step", "cosine")
-    warmup: float = setting(0.05, float, "For cosine: the share of the run in which the rate rises.", below=1)
+    optimizer: str = setting(
+        "sgd", str, "The update rule, such as sgd, momentum, adagrad, rmsprop, adam, adamw or muon."
+    )
+    schedule: str = setting("constant", str, "How the rate changes.", "constant", "step", "cosine", "linear")
+    warmup: float = setting(
+        0.05, float, "For cosine and linear: the share of the run in which the rate rises.", below=1
+    )
     step_epochs: int | None = setting(
         None, int, "For step: epochs between drops.  [default: a third of the run]", least=1
     )
     step_factor: float = setting(
         0.1, float, "For step: what each drop multiplies the rate by.", least=POSITIVE, below=1
     )
-    weight_decay: float = setting(0.0, float, "Adds this times each weight and bias to its gradient.")
+    weight_decay: float = setting(0.0, float, "Draws each weight and bias towards 0, as in PyTorch.")
     dropout: float = setting(0.0, float, "The share of each dense hidden layer silenced in training.", below=1)
     validation: float = setting(0.0, float, "Training samples to hold out: a count, or a fraction.")
     patience: int | None = setting(
@@ -101,6 +105,8 @@ class Settings(Checked):
     rotation: float = setting(0.0, float, "Augment: turn it by up to this many degrees.", below=91)
     zoom: float = setting(0.0, float, "Augment: scale its width and its height by up to this share.", below=1)
     elastic: float = setting(0.0, float, "Augment: bend it by about this many pixels.", below=1000)
+    flip: bool = setting(False, bool, "Augment: mirror half of the images, left to right.")
+    fade: float = setting(0.0, float, "The share of their strength that distortions lose over the run.", below=1)
     scale: str = setting("auto", str, "How to scale inputs: auto, none, range, standard, or a number to divide by.")
     image_shape: str | None = setting(None, str, "HEIGHTxWIDTH or HEIGHTxWIDTHxCHANNELS, if a sample is not a square.")
     missing: str = setting(
@@ -150,13 +156,18 @@ class Settings(Checked):
 
     @property
     def augments(self) -> bool:
-        return any((self.shift, self.rotation, self.zoom, self.elastic))
+        return any((self.shift, self.rotation, self.zoom, self.elastic, self.flip))
 
     def idle(self) -> list[str]:
         """The settings that are set, but that the others give no part to play."""
-        needs = {"label_smoothing": "cross-entropy", "warmup": "cosine", "step_epochs": "step", "step_factor": "step"}
-        changed = [name for name in needs if getattr(self, name) != SETTINGS[name].default]
-        return [name for name in changed if needs[name] not in (self.cost, self.schedule)]
+        has_a_part = {
+            "label_smoothing": self.cost == "cross-entropy",
+            "warmup": self.schedule in ("cosine", "linear"),
+            "step_epochs": self.schedule == "step",
+            "step_factor": self.schedule == "step",
+            "fade": any((self.shift, self.rotation, self.zoom, self.elastic)),
+        }
+        return [name for name, has in has_a_part.items() if not has and getattr(self, name) != SETTINGS[name].default]
 
     def deciding(self) -> dict[str, Any]:
         """The settings that decide the result."""

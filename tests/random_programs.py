@@ -1,4 +1,4 @@
-"""Random NumPy steps and random networks: compiled against NumPy in float64, and bit for bit on 1, 2 and 3 threads.
+"""Random steps, convolutions and networks: compiled against NumPy, and bit for bit on 1, 2 and 3 threads.
 
 python tests/random_programs.py FIRST_SEED LAST_SEED
 """
@@ -14,11 +14,13 @@ from unittest import mock
 import numpy as np
 
 import nn
-from nn.compiler import program, schedule, workers
+from nn.compiler import program, schedule, winners, winograd, workers
 from nn.compiler.thread_count import ThreadCount
 from nn.data.rows import DenseRows
+from nn.models import engines
 from nn.models.engines import Uncompiled
 from nn.network import primitives
+from nn.network.pooling import MaxPooling
 
 FLOAT64 = np.dtype(np.float64)
 
@@ -36,7 +38,11 @@ def any_size(rng):
 def sharing_everything(least_work, piece_bytes=2000, wide_bytes=0):
     """Small programs are cut among threads, and into pieces, as large ones are."""
     limits = {"WORK_FOR_A_THREAD": 1, "WORK_WORTH_SHARING": least_work, "PIECE_BYTES": piece_bytes}
-    with mock.patch.multiple(schedule, WIDE_BYTES=wide_bytes, **limits), mock.patch.object(program, "_plans", {}):
+    with (
+        mock.patch.multiple(schedule, WIDE_BYTES=wide_bytes, **limits),
+        mock.patch.object(engines, "WORK_FOR_THREADS", 0),
+        mock.patch.object(program, "_plans", {}),
+    ):
         yield
 
 
@@ -225,13 +231,53 @@ def check_expressions(seed):
     assert_threads_agree(rng, lambda threads: result(program.Compiled, threads), alone)
 
 
+class Convolving:
+    """Each of a convolution's three sums, and the filters' gradient again for an error that comes from a pooling."""
+
+    def __init__(self, rng, dtype):
+        size = int(rng.integers(3, 6))
+        self.border, self.pool = int(rng.integers(size)), [int(each) for each in rng.integers(1, 4, 2)]
+        self.shape = (*rng.integers(size + 2, 20, 2).tolist(), min(any_size(rng), 48))
+        self.w = rng.normal(size=(size, size, self.shape[2], any_size(rng))).astype(dtype)
+
+    def step(self, x):
+        x, size = x.reshape(len(x), *self.shape), len(self.w)
+        y = primitives.convolve(x, self.w, 1, self.border)
+        delta = primitives.uniform(0 * x.max(), y.shape) - 0.5
+        pooling = MaxPooling(y.shape[1:], *self.pool)
+        errors = [delta, pooling.backward(pooling.forward(delta))]
+        gradients = [primitives.filter_gradient(x, each, size, 1, self.border) for each in errors]
+        return [y, primitives.image_gradient(delta, self.w, x.shape, 1, self.border), *gradients]
+
+
+def check_convolution(seed):
+    """Winograd's way with any size of tile, and the winners' way, are taken whether or not they are less work."""
+    rng = np.random.default_rng(seed)
+    dtype, tolerance = pick(rng, [(FLOAT64, 1e-10), (np.dtype(np.float32), 1e-5)])
+    model, samples = Convolving(rng, dtype), int(pick(rng, [1, 2, 7, 12, 32]))
+    x = np.maximum(rng.normal(size=(samples, np.prod(model.shape))), 0).astype(dtype)
+    tile = int(rng.integers(2, winograd.LARGEST_SIDE - len(model.w) + 2)) if rng.random() < 0.7 else None
+
+    def result(engine, *arguments):
+        return engine(model.step, *arguments).run([x], np.arange(samples), samples)
+
+    with (
+        mock.patch.object(winograd, "best_tiling", lambda *shapes: tile and winograd.Tiling(*shapes[:4], tile)),
+        mock.patch.object(winners.Unpooled, "is_less_work", lambda *_: True),
+    ):
+        alone = result(program.Compiled, dtype, 1)
+        for ours, theirs in zip(alone, result(Uncompiled, FLOAT64), strict=True):
+            np.testing.assert_allclose(ours, theirs, rtol=0, atol=tolerance * abs(theirs).max())
+        assert_threads_agree(rng, lambda threads: result(program.Compiled, dtype, threads), alone)
+
+
 def any_layers(rng, height, width):
     words = []
     for _ in range(rng.integers(4) if height > 1 else 0):
         size = int(rng.integers(1, min(height, width, 5) + 1))
         stride, padding = pick(rng, [1, 1, 1, 2, size]), rng.integers(size // 2 + 1)
         kind = pick(rng, [f"conv{min(any_size(rng), 33)}x", f"conv{pick(rng, [16, 24])}x", "pool", "avgpool"])
-        words += [f"{kind}{size}s{stride}p{padding}", *["bn"] * (kind[0] == "c" and rng.random() < 0.3)]
+        words += [f"{kind}{size}s{stride}p{padding}", *["bn"] * (rng.random() < 0.3)]
         height, width = ((side + 2 * padding - size) // stride + 1 for side in (height, width))
     for _ in range(rng.integers(3)):
         words += [str(any_size(rng)), *["bn"] * (rng.random() < 0.2)]
@@ -278,7 +324,11 @@ def check_network(seed):
 if __name__ == "__main__":
     failures = 0
     for seed in range(*map(int, sys.argv[1:3])):
-        for check in [each for each in (check_expressions, check_network) if "".join(sys.argv[3:]) in each.__name__]:
+        for check in [
+            each
+            for each in (check_expressions, check_convolution, check_network)
+            if "".join(sys.argv[3:]) in each.__name__
+        ]:
             try:
                 check(seed)
             except Exception as problem:

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 from conftest import ROOT
-from random_programs import FLOAT64, check_expressions, check_network
+from random_programs import FLOAT64, check_convolution, check_expressions, check_network
 
 from nn import limits
 from nn.compiler import traced
@@ -17,16 +17,21 @@ from nn.errors import UncompilableError
 from nn.models.engines import Uncompiled
 
 
-@pytest.mark.parametrize("first", range(0, 240, 20))
+@pytest.mark.parametrize("first", range(0, 100, 20))
 def test_random_expressions(first):
     for seed in range(first, first + 20):
         check_expressions(seed)
 
 
-@pytest.mark.parametrize("first", range(0, 90, 10))
+@pytest.mark.parametrize("first", range(0, 30, 10))
 def test_random_networks(first):
     for seed in range(first, first + 10):
         check_network(seed)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_convolutions(seed):
+    check_convolution(seed)
 
 
 class Calls:

@@ -45,7 +45,7 @@ def test_gradients_agree_with_finite_differences_of_the_cost():
         ("conv8x3", (1, 1, 30), "layer 1 .*--image-shape"),
         ("30,pool2", (28, 28, 1), "layer 2 .*after a dense"),
         ("conv8,10", (28, 28, 1), "layer 1 .*'conv8'"),
-        ("pool2,bn", (28, 28, 1), "layer 1 .*bn"),
+        ("pool2,linear", (28, 28, 1), "layer 1 .*linear"),
         ("30,,10", (28, 28, 1), "layer 2"),
     ],
 )

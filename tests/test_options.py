@@ -15,6 +15,7 @@ from nn.data.augmentation import Distortion
 from nn.data.preparation import Preparation
 from nn.models import saved
 from nn.models.architecture import instance
+from nn.network.optimizers import orthogonalised
 from nn.training import validation
 from nn.training.run import Run
 
@@ -27,6 +28,8 @@ EVERYTHING = {
     "dropout": 0.2,
     "shift": 1,
     "elastic": 0.5,
+    "flip": True,
+    "fade": 0.5,
     "weight_decay": 1e-4,
 }
 EXACT = {"precision": "float64", "scale": "none"}
@@ -146,6 +149,31 @@ def test_each_distortion_moves_pixels_as_far_as_it_says():
     bent = displacements(elastic=1.2)
     assert bent.std() == pytest.approx(1.2, rel=0.06)
     assert 0.05 < np.diff(bent, axis=2).std() < 0.4
+
+
+def test_a_flip_mirrors_about_half_of_the_images():
+    moved = displacements(flip=True)
+    is_mirrored = moved.any(axis=(1, 2, 3))
+    assert is_mirrored.mean() == pytest.approx(0.5, abs=0.07)
+    assert (moved[is_mirrored] == np.c_[np.zeros(9), np.arange(8, -9, -2)]).all()
+
+
+def test_distortions_fade_evenly_over_the_run(monkeypatch):
+    strengths, forward = [], Distortion.forward
+    monkeypatch.setattr(Distortion, "forward", lambda self, x, much: strengths.append(much) or forward(self, x, much))
+    nn.train(*make_data(4, 9, 2, 1), nn.Settings(epochs=2, batch_size=2, shift=1, fade=0.8, engine="numpy"))
+    assert strengths == pytest.approx([1, 0.8, 0.6, 0.4])
+    faint, half = (Distortion((5, 5, 1), nn.Settings(shift=size, zoom=size / 9, elastic=size)) for size in (2, 1))
+    x = np.random.default_rng(0).random((3, 25))
+    np.testing.assert_allclose(forward(faint, x, 0.5), forward(half, x), atol=1e-5)
+
+
+def test_muon_moves_every_direction_about_as_far():
+    gradient = np.random.default_rng(0).normal(size=(30, 6)) * [1, 1, 0.3, 0.1, 0.1, 0.03]
+    left, _, right = np.linalg.svd(gradient, full_matrices=False)
+    sizes = left.T @ orthogonalised(gradient) @ right.T
+    np.testing.assert_allclose(sizes, np.eye(6), atol=0.33)
+    np.testing.assert_allclose(sizes, np.diag(np.diag(sizes)), atol=1e-10)
 
 
 def test_the_assignments_network_keeps_its_rate_and_start():

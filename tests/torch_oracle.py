@@ -1,45 +1,31 @@
 """Training as PyTorch does it, from the same start and in the same order."""
 
-import json
-
 import numpy as np
 import pytest
-from safetensors import safe_open
 
 import nn
 from nn.models import saved
 from nn.training.seeds import Purpose, generator
 
 torch = pytest.importorskip("torch")
+torch_peer = pytest.importorskip("experiments.bench.torch_peer")
 
 
 def load(model, folder):
-    from safetensors.torch import load_file
-
     saved.save(model, folder / "m.safetensors")
-    with safe_open(folder / "m.safetensors", "numpy") as file:
-        modules = json.loads(file.metadata()["neural_network"])["modules"]
-    network = torch.nn.Sequential(*(getattr(torch.nn, module.pop("type"))(**module) for module in modules)).double()
-    network.load_state_dict(load_file(folder / "m.safetensors"))
-    return network
+    return torch_peer.load(folder / "m.safetensors", torch.float64)[0]
 
 
 def optimizer_and_schedule(network, s, steps):
-    optim, schedules = torch.optim, torch.optim.lr_scheduler
-    kind = {
-        "sgd": optim.SGD,
-        "momentum": optim.SGD,
-        "adagrad": optim.Adagrad,
-        "rmsprop": optim.RMSprop,
-        "adam": optim.Adam,
-    }
-    extra = {"momentum": 0.9} if s.optimizer == "momentum" else {}
-    optimizer = kind[s.optimizer](network.parameters(), s.learning_rate, weight_decay=s.weight_decay, **extra)
-    if s.schedule == "cosine":
+    schedules = torch.optim.lr_scheduler
+    optimizer = torch_peer.optimizer_for(network, vars(s), fused=False)
+    if s.schedule in ("cosine", "linear"):
         warm = int(s.warmup * s.epochs * steps)
         parts = [
             schedules.LinearLR(optimizer, 1 / warm, total_iters=warm - 1),
-            schedules.CosineAnnealingLR(optimizer, s.epochs * steps - warm),
+            schedules.CosineAnnealingLR(optimizer, s.epochs * steps - warm)
+            if s.schedule == "cosine"
+            else schedules.PolynomialLR(optimizer, s.epochs * steps - warm),
         ]
         return optimizer, schedules.SequentialLR(optimizer, parts, [warm])
     return optimizer, schedules.StepLR(

@@ -41,7 +41,7 @@ def train(job: Job, chosen: dict[str, Any], files: Files, cached: bool, force: b
     settings = replace(start.settings if start else Settings(), **chosen)
     guard = _guard(job, files, force)
     if idle := settings.idle():
-        warn(f"{' and '.join(idle)} can have no effect with this cost and schedule")
+        warn(f"{' and '.join(idle)} can have no effect with the other settings")
     checkpoints = Checkpoints(files.model, guard, files.resume) if files.model else None
     data = problem.load(job, settings, cached, start.preparation if start else None)
     say(*data.notes)

@@ -15,7 +15,14 @@ from nn.compiler.graph import SPARSE_PRODUCTS, Node
 from nn.compiler.layout import Layout, Shape
 
 # How many of the last axes an anchor's own loops count on. Those before may be merged or dropped.
-OWN_AXES = {"transpose": 2, "transform": 3, "expand": 2, "compress": 2, **dict.fromkeys(SPARSE_PRODUCTS, 2)}
+OWN_AXES = {
+    "transpose": 2,
+    "transform": 3,
+    "winners": 3,
+    "expand": 2,
+    "compress": 2,
+    **dict.fromkeys(SPARSE_PRODUCTS, 2),
+}
 BUSY_SUMS = 8  # two multipliers, each of which takes four cycles
 MOST_CHAINS = 4
 
@@ -120,7 +127,7 @@ def _chains(anchor: str | None, shape: Shape, dtype: np.dtype) -> int:
 
 
 def _terms(anchor: Node | None) -> Shape:
-    if anchor is None or anchor.op not in ("product", "transform", *SPARSE_PRODUCTS):
+    if anchor is None or anchor.op not in ("product", "transform", "winners", *SPARSE_PRODUCTS):
         return ()
     return anchor.inputs[0].shape[len(anchor.shape) :]
 

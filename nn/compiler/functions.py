@@ -209,12 +209,13 @@ def dot(_: Traced, a: Any, b: Any) -> Any:
 FUNCTIONS["outer"] = lambda _, a, b: a.reshape(-1, 1) * b.reshape(-1)
 
 
-# The primitives. Those that are not here are compiled from their definitions.
+# The primitives. Those of a convolution are in convolutions.py.
 
 
 @compiles("add_patches")
 def add_patches(_: Traced, windows: Traced, shape: Shape, stride: int, border: int) -> Traced:
-    return Traced(windows.graph, operations.added_patches(windows.graph, windows.node, shape, stride, border))
+    borders = [(0, 0), (border, border), (border, border), (0, 0)]
+    return Traced(windows.graph, operations.added_patches(windows.graph, windows.node, shape, stride, borders))
 
 
 @compiles("scramble")

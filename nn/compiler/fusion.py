@@ -75,7 +75,7 @@ class _Fusion:
                 self._add(node, number)
             return
         limits = {k: readers.get(k, True) and overwriters.get(k, True) for k in readers.keys() | overwriters.keys()}
-        first_reader = [max(readers)] if readers else []
+        first_reader = [max(readers)] if readers and not self._is_better_done_now(node, max(readers)) else []
         neighbours = range(len(self.kernels) - 1, max(-1, len(self.kernels) - 1 - NEIGHBOURS), -1)
         for number in [*first_reader, *neighbours]:
             if self._is_in_time(number, limits) and self._join(node, number):
@@ -88,6 +88,11 @@ class _Fusion:
             self.kernels[number].stores.add(self.graph.in_memory(node))
         if node.is_a_result:
             self.overwritten_by[node.place.buffer] = number
+
+    def _is_better_done_now(self, node: Node, reader: int) -> bool:
+        """A reduction within each sample is not put off for long, or its larger input would have to be kept."""
+        is_within_samples = node.op in REDUCTIONS and not self._kernel_for(node).reduces_its_first_axis
+        return is_within_samples and len(node.shape) > 2 and reader < len(self.kernels) - NEIGHBOURS
 
     def _overwriters(self, node: Node) -> dict[int, bool]:
         """The kernels that overwrite state that this node reads, and whether it could read it just in time in each."""

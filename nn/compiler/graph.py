@@ -25,7 +25,7 @@ REDUCTIONS = {"sum", "max", "min"}
 LOOKUPS = {"take", "pick"}
 SPARSE_PRODUCTS = {"gather", "scatter", "scatter_add"}
 LONE_ANCHORS = {"scatter_add", "expand", "compress"}  # nothing can be fused with these
-ANCHORS = {"product", "transpose", "transform", *SPARSE_PRODUCTS, *LONE_ANCHORS}
+ANCHORS = {"product", "transpose", "transform", "winners", *SPARSE_PRODUCTS, *LONE_ANCHORS}
 
 
 @dataclass(eq=False, slots=True)
@@ -69,6 +69,7 @@ class Graph:
         self.dtype, self.samples = dtype, samples  # `samples` is the length of a batch
         self.nodes: list[Node] = []
         self.sparse_forms: dict[Node, SparseForm] = {}
+        self.unpooled: dict[Node, Any] = {}  # see winners.py
         self._known: dict[Hashable, Any] = {}
 
     def once(self, key: Hashable, make: Callable[[], Any]) -> Any:

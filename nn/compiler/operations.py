@@ -110,20 +110,19 @@ def patches_of(images: Layout, size: int, stride: int) -> Layout:
     return images.windows((size, size), (1, 2)).indexed((slice(None), every, every)).transposed((0, 1, 2, 4, 5, 3))
 
 
-def added_patches(graph: Graph, windows: Node, shape: Shape, stride: int, border: int) -> Node:
+def added_patches(graph: Graph, windows: Node, shape: Shape, stride: int, borders: Sequence[tuple[int, int]]) -> Node:
     """Windows that do not overlap are simply stored in their places. Others are added there, one after another."""
-    (samples, height, width, channels), size = shape, windows.shape[3]
-    leaves_holes = stride > size or any((side + 2 * border - size) % stride for side in (height, width))
-    start = 0.0 if leaves_holes and stride >= size else None
-    whole = graph.room((samples, height + 2 * border, width + 2 * border, channels), start)
-    place = patches_of(whole, size, stride)
+    size, sides = windows.shape[-2], list(zip(shape, borders, strict=True))
+    whole_shape = tuple(before + side + after for side, (before, after) in sides)
+    leaves_holes = stride > size or any((side - size) % stride for side in whole_shape[1:3])
+    whole = graph.room(whole_shape, 0.0 if leaves_holes and stride >= size else None)
+    place = patches_of(whole, size, stride).reshaped(windows.shape)  # the samples may come in shards
+    assert place is not None
     if stride >= size:
         writer = graph.placed(windows, place)
     else:
         writer = graph.add("accumulate", (graph.with_adjacent_columns(windows),), place.shape, None, place)
-    return graph.stored(
-        whole.indexed((slice(None), slice(border, border + height), slice(border, border + width))), writer
-    )
+    return graph.stored(whole.indexed(tuple(slice(before, before + side) for side, (before, _) in sides)), writer)
 
 
 def picked(graph: Graph, x: Node, places: Node) -> Node:

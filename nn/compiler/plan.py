@@ -33,20 +33,16 @@ class Home(NamedTuple):
     def array(self, arena: np.ndarray) -> np.ndarray:
         return arena[self.offset : self.offset + self.size * self.buffer.dtype.itemsize].view(self.buffer.dtype)
 
-    def copy(self, arena: np.ndarray, plain: np.ndarray, inward: bool) -> None:
-        """Between the arena and an ordinary array of the buffer's shape."""
+    def beside(self, arena: np.ndarray, plain: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Views of the arena, each with the view that matches it of an ordinary array of the buffer's shape."""
         buffer, numbers = self.buffer, self.array(arena)
-        if self.panel:
-            whole, panels = buffer.width // self.panel, numbers.reshape(-1, len(plain), self.panel).swapaxes(0, 1)
-            pairs = [(panels[:, :whole], plain[:, : whole * self.panel].reshape(len(plain), whole, self.panel))]
-            pairs.append((panels[:, -1, : buffer.width % self.panel], plain[:, whole * self.panel :]))
-        else:
-            pairs = [(numbers.reshape(*buffer.shape[:-1], buffer.pitch)[..., : buffer.width], np.atleast_1d(plain))]
-        for inside, outside in pairs:
-            if inward:
-                inside[...] = outside
-            else:
-                outside[...] = inside
+        if not self.panel:
+            return [(numbers.reshape(*buffer.shape[:-1], buffer.pitch)[..., : buffer.width], np.atleast_1d(plain))]
+        whole, panels = buffer.width // self.panel, numbers.reshape(-1, len(plain), self.panel).swapaxes(0, 1)
+        return [
+            (panels[:, :whole], plain[:, : whole * self.panel].reshape(len(plain), whole, self.panel)),
+            (panels[:, -1, : buffer.width % self.panel], plain[:, whole * self.panel :]),
+        ]
 
 
 class Calls(NamedTuple):

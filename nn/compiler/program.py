@@ -74,7 +74,7 @@ class Compiled:
                 program = self.program(kinds, len(numbers), size)
                 given = [order[first:], *arrays, *(each[first // batch_size :] for each in numbers)]
                 heard = (lambda steps, first=first, size=size: tick(first + steps * size)) if tick else None
-                results.append(program.run(self.step.__self__, given, (last - first) // size, heard))
+                results.append(program.run(given, (last - first) // size, heard))
         return results[0] if len(results) == 1 else list(map(np.concatenate, zip(*results, strict=True)))
 
     def _check(self, table: Table, order: np.ndarray) -> None:
@@ -90,17 +90,17 @@ class Compiled:
     def program(self, kinds: tuple[TableKind, ...], numbers: int, batch_size: int) -> "Program":
         wanted = kinds, numbers, batch_size
         if wanted not in self._programs:
-            self._programs[wanted] = Program(partial(self._plan, wanted), self.threads, self.dtype)
+            self._programs[wanted] = Program(partial(self._loaded, wanted), self.threads, self.dtype)
         return self._programs[wanted]
 
-    def _plan(self, wanted: tuple[tuple[TableKind, ...], int, int], threads: int) -> Plan:
+    def _loaded(self, wanted: tuple[tuple[TableKind, ...], int, int], threads: int) -> Loaded:
         key = self.key, self.dtype, threads, wanted
         made = _plans.get(key) or plan.make(tracing.trace(self.step, *wanted, self.dtype), threads)
         if self.key is not None:
             if len(_plans) >= MOST_PLANS_KEPT:
                 _plans.clear()
             _plans[key] = made
-        return made
+        return Loaded(made, self.step.__self__)
 
 
 def _kind(table: Table) -> TableKind:
@@ -121,21 +121,18 @@ def _arrays(table: Table) -> list[np.ndarray]:
 class Program:
     """Runs a step for one size of batch, on the number of threads that proves quickest."""
 
-    def __init__(self, plan_for: Callable[[int], Plan], threads: int, dtype: np.dtype) -> None:
-        self._plan_for, self.dtype, self._shared = plan_for, dtype, Loaded(plan_for(threads))
+    def __init__(self, load: Callable[[int], Loaded], threads: int, dtype: np.dtype) -> None:
+        self._load, self.dtype, self._shared = load, dtype, load(threads)
         self.plan, self.thread_count = self._shared.plan, ThreadCount(self._shared.plan.parts)
 
     @cached_property
     def _alone(self) -> Loaded:
         """One thread could do all the parts in turn. But a small step is quicker if it was never cut up."""
         is_small = self.plan.work < SMALL_STRETCH * len(self.plan.spans)
-        return Loaded(self._plan_for(1)) if is_small and self.plan.parts > 1 else self._shared
+        return self._load(1) if is_small and self.plan.parts > 1 else self._shared
 
-    def run(
-        self, owner: Any, given: list[np.ndarray], steps: int, tick: Callable[[int], None] | None
-    ) -> list[np.ndarray]:
-        """The owner's arrays are copied in, and those that changed are copied back when all is done."""
-        state = {path: tracing.found_at(owner, path) for path in self.plan.state}
+    def run(self, given: list[np.ndarray], steps: int, tick: Callable[[int], None] | None) -> list[np.ndarray]:
+        """The step's arrays are copied in, and those that changed are copied back when all is done."""
         outputs = [np.empty((steps * shape[0], *shape[1:]), self.dtype) for shape in self.plan.outputs]
         steps_in_a_call, done, current = min(steps, max(2, WORK_IN_A_CALL // self.plan.work)), 0, None
         while done < steps:
@@ -143,8 +140,8 @@ class Program:
             loaded = self._alone if threads == 1 else self._shared
             if loaded is not current:
                 if current:
-                    current.copy_out(state)
-                (current := loaded).copy_in(state)
+                    current.copy_out()
+                (current := loaded).copy_in()
             workers, began = loaded.workers(threads), time.perf_counter()
             working = workers.run(loaded.addresses([*given, *outputs]), done, done + count)
             starting = time.perf_counter() - began - working  # an ordinary call spreads this over more steps
@@ -152,5 +149,5 @@ class Program:
             done += count
             if tick:
                 tick(done)
-        loaded.copy_out(state)
+        loaded.copy_out()
         return outputs

@@ -206,8 +206,10 @@ def _free_axes(task: Task) -> list[int]:
     if task.accumulates:  # its windows overlap along any other
         goes_through = all(task.goes_through(x, place) for x, place, writes in task.each_access() if writes)
         return [0] if goes_through and last > 0 else []
-    if code.anchor in ("transform", "expand", "compress"):
-        return list(range(last + 1 - OWN_AXES[code.anchor] + (code.anchor != "transform")))
+    if code.anchor in ("expand", "compress"):
+        return [0]
+    if code.anchor in ("transform", "winners"):
+        return list(range(len(code.shape) - OWN_AXES[code.anchor]))
     return [axis for axis, size in enumerate(code.shape) if size > 1 and axis not in code.reduced]
 
 

@@ -18,6 +18,7 @@ from nn.errors import UncompilableError
 
 UFUNCS: dict[str, Callable[..., Any]] = {}
 FUNCTIONS: dict[str, Callable[..., Any]] = {}
+AFTERWARDS: dict[str, Callable[..., None]] = {}  # are told a primitive's result, and its arguments
 
 
 class Traced(np.lib.mixins.NDArrayOperatorsMixin):
@@ -70,11 +71,15 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
         return out[0]
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
-        if function.__name__ in FUNCTIONS:
-            return self._call(function.__name__, *arguments, **options)
-        if not function.__module__.startswith("numpy"):  # a primitive with no quicker way than its definition
-            return function.__wrapped__(*arguments, **options)
-        raise UncompilableError(f"np.{function.__name__} cannot be compiled")
+        name = function.__name__
+        if name in FUNCTIONS and (result := self._call(name, *arguments, **options)) is not NotImplemented:
+            return result
+        if function.__module__.startswith("numpy"):
+            raise UncompilableError(f"np.{name} cannot be compiled")
+        result = function.__wrapped__(*arguments)  # a primitive with no quicker way than its definition
+        if name in AFTERWARDS:
+            AFTERWARDS[name](result, *arguments)
+        return result
 
     def __getattr__(self, name: str) -> Any:
         """x.sum(0) is np.sum(x, 0), and so on."""

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nn.compiler import functions, layout, products, ufuncs  # noqa: F401  (two of these fill the tables of traced.py)
+from nn.compiler import convolutions, functions, layout, products, ufuncs  # noqa: F401  (three fill traced.py's tables)
 from nn.compiler.graph import Graph, Node, SparseForm
 from nn.compiler.layout import Buffer, Use
 from nn.compiler.traced import Traced

@@ -1,4 +1,4 @@
-"""Augmentation: each image is shifted, rotated, scaled and bent anew whenever it is trained on.
+"""Augmentation: each image is shifted, rotated, scaled, bent and mirrored anew whenever it is trained on.
 
 Each pixel of the result is read from somewhere else in the original, between four pixels. The bending is a smooth
 random field, as in Simard, Steinkraus and Platt (2003): Gaussian bumps on a grid, with random heights.
@@ -23,13 +23,13 @@ class Distortion:
 
     def __init__(self, shape: Shape, settings: Settings) -> None:
         self.height, self.width, self.channels = shape
-        self.shift, self.zoom, self.elastic = settings.shift, settings.zoom, settings.elastic
+        self.shift, self.zoom, self.elastic, self.flip = settings.shift, settings.zoom, settings.elastic, settings.flip
         self.half_turn = math.tan(math.radians(settings.rotation) / 2)
         self.dtype = np.dtype(settings.precision)
 
-    def forward(self, x: Array) -> Array:
+    def forward(self, x: Array, strength: Array = 1) -> Array:
         """x has a row for each image, and so has the result."""
-        from_y, from_x = self._sources(len(x))
+        from_y, from_x = self._sources(len(x), strength)
         channel, result = np.tile(np.arange(self.channels, dtype=self.dtype), self.width), 0
         for row, row_weight in _neighbours(from_y, self.height):
             for column, column_weight in _neighbours(from_x, self.width):
@@ -37,11 +37,11 @@ class Distortion:
                 result = result + row_weight * column_weight * np.take_along_axis(x[:, None], places.astype(int), 2)
         return np.reshape(result, x.shape)
 
-    def _sources(self, images: int) -> tuple[Array, Array]:
+    def _sources(self, images: int, strength: Array) -> tuple[Array, Array]:
         """Where each pixel is read from: down and across."""
 
         def draw(number: int, *shape: int) -> Array:
-            return 2 * uniform(scramble(self.key, number), (images, *(shape or (1, 1)))) - 1
+            return strength * (2 * uniform(scramble(self.key, number), (images, *(shape or (1, 1)))) - 1)
 
         t = self.half_turn * draw(0)  # the tangent of half the angle
         cos, sin = (1 - t * t) / (1 + t * t), 2 * t / (1 + t * t)
@@ -49,6 +49,8 @@ class Distortion:
         middle_y, middle_x = (self.height - 1) / 2, (self.width - 1) / 2
         down = np.arange(self.height, dtype=self.dtype)[:, None] - middle_y
         across = np.arange(self.width, dtype=self.dtype).repeat(self.channels) - middle_x
+        if self.flip:
+            across = np.where(draw(7) < 0, -across, across)
         y = across * (sin / wide) + (down * (cos / tall) + (middle_y + self.shift * draw(3)))
         x = across * (cos / wide) - (down * (sin / tall) - (middle_x + self.shift * draw(4)))
         if not self.elastic:

@@ -3,6 +3,7 @@
 import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import filterfalse
 
 from nn import limits
 from nn.data import cells
@@ -23,7 +24,8 @@ csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
 
 def sample(lines: list[str]) -> list[str]:
     """Lines from all over the text, so that the table's rows outnumber whatever stands above it."""
-    filled = [line for line in lines if line.strip(SEPARATORS + ' "')]
+    blank = {line for line in set(lines) if not line.strip(SEPARATORS + ' "')}  # a list of labels has few kinds
+    filled = list(filterfalse(blank.__contains__, lines))
     if not filled:
         raise Error("the file is empty")
     affordable = SAMPLE_CHARACTERS // len(filled[len(filled) // 2])

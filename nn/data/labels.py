@@ -118,11 +118,19 @@ def _unprefixed(header: list[str]) -> list[str]:
 
 def class_numbers(labels: np.ndarray, classes: list) -> np.ndarray:
     """Each label's place among the classes, or -1. Oak counts as oak, True as 1, and 07 as 7."""
-    kinds, which = np.unique(labels, return_inverse=True)
+    kinds, which = distinct_values(labels)
     exactly = {str(label): number for number, label in enumerate(classes)}
     loosely = {_loosely(str(label)): number for number, label in enumerate(classes)}
     found = [exactly.get(kind, loosely.get(_loosely(kind), -1)) for kind in map(str, kinds.tolist())]
     return np.asarray(np.array(found, np.int32)[which])
+
+
+def distinct_values(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Those that occur, in order, and each label's place among them. Small numbers need no sorting."""
+    if labels.dtype.kind in "iu" and len(labels) and labels.min() >= 0 and labels.max() < len(labels):
+        occurs = np.bincount(labels) > 0
+        return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[labels]
+    return np.unique(labels, return_inverse=True)
 
 
 def _loosely(label: str) -> str:

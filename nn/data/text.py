@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -39,7 +39,7 @@ def read(stream: Any, dtype: np.dtype, header: bool | None = None, row_as_column
     if row_as_column and len(sample) == 1 and separator != dialect.ONE_COLUMN:
         lines = sample = [cell.strip("[]'") for cell in dialect.split(sample[0], separator)]
         sample, separator = dialect.sample(lines), dialect.ONE_COLUMN
-    some_rows = [dialect.split(line, separator) for line in sample]
+    some_rows = list(map({line: dialect.split(line, separator) for line in set(sample)}.__getitem__, sample))
     outline = Outline.of(some_rows)
     if outline.decimal is None and separator == ";" and any("," in line for line in sample):
         outline = replace(outline, decimal=",")  # spreadsheets use semicolons where the comma is taken
@@ -49,6 +49,8 @@ def read(stream: Any, dtype: np.dtype, header: bool | None = None, row_as_column
 
     def parse(piece: Piece) -> Parsed:
         first_line, content = piece
+        if start.outline.width == 1 and (labels := _parse_labels(content, first_line, start.outline, dtype)):
+            return labels, 0
         if len(content) >= WORTH_PYARROW:
             from nn.data import regular
 
@@ -129,6 +131,15 @@ def _without_trailing_separators(whole: Table) -> Table:
         width -= 1
     numbers = whole.numbers.select(range(width))
     return replace(whole, numbers=numbers, header=whole.header[:width], first_row=whole.first_row[:width])
+
+
+def _parse_labels(content: bytes, first_line: int, outline: Outline, dtype: np.dtype) -> Table | None:
+    """The commonest file of labels has one digit on each line, and needs no parser."""
+    characters = np.frombuffer(content.rstrip(b"\n"), np.uint8)
+    digits = characters[::2] - np.uint8(ord("0"))
+    if not len(digits) or digits.max() > 9 or (characters[1::2] != ord("\n")).any() or outline.text_columns:
+        return None
+    return replace(table.of_columns([digits], dtype), lines=np.arange(len(digits), dtype=np.int32) + first_line)
 
 
 def _parse_records(records: Iterable[Record], outline: Outline, dtype: np.dtype) -> Parsed:
@@ -223,10 +234,14 @@ def _end_of_last_row(before: bytes, chunk: bytes) -> int:
 
 def _in_parallel(parse: Callable[[Piece], Parsed], pieces: Iterator[Piece]) -> Iterator[Parsed]:
     """Each piece's result, in order. Only a few pieces are in memory at a time."""
+    first = list(islice(pieces, 2))
+    if len(first) == 1:
+        yield parse(first[0])
+        return
     threads = min(limits.cores(), MOST_THREADS)
     waiting: deque[Future[Parsed]] = deque()
     with ThreadPoolExecutor(threads) as pool:
-        for piece in pieces:
+        for piece in chain(first, pieces):
             waiting.append(pool.submit(parse, piece))
             if len(waiting) > threads:
                 yield waiting.popleft().result()

@@ -52,7 +52,7 @@ class Key:
 
 
 def _accuracy(truth: Answers, guesses: Answers) -> tuple[float, str]:
-    classes, right = np.unique(truth.values, return_inverse=True)
+    classes, right = labels.distinct_values(truth.values)
     said, notes = labels.class_numbers(guesses.values, classes.tolist()), []
     if (said < 0).all():
         theirs, ours = (some_of(np.unique(each.values).tolist()) for each in (guesses, truth))

@@ -3,7 +3,6 @@
 import inspect
 import math
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache as remember
 from typing import Any
@@ -17,6 +16,7 @@ from nn.network.backpropagation import Dense, Sigmoid
 from nn.network.convolution import Convolution, Flatten
 from nn.network.dropout import Dropout
 from nn.network.normalisation import BatchNormalisation
+from nn.network.pooling import Pooling
 from nn.network.registry import Shape
 from nn.settings import Settings
 
@@ -107,7 +107,7 @@ def design(settings: Settings, shape: Shape, outputs: int) -> list[Module]:
     layers = [] if settings.hidden == "0" else list(LAYER.finditer(settings.hidden.lower().removesuffix(",") + ","))
     for number, layer in enumerate(layers, 1):
         try:
-            modules += _hidden_layer(layer, modules[-1].shape if modules else shape, not modules, settings)
+            _add_hidden_layer(modules, layer, shape, settings)
         except ValueError as problem:
             raise Error(f"layer {number} of NHidden, {layer['word']!r}: {problem}") from None
         limits.check(sum(module.parameters for module in modules), limits.PARAMETERS, "weights and biases")
@@ -118,28 +118,45 @@ def design(settings: Settings, shape: Shape, outputs: int) -> list[Module]:
     return modules
 
 
-def _hidden_layer(layer: re.Match[str], shape: Shape, is_first: bool, settings: Settings) -> Iterator[Module]:
-    word, is_dense = layer["word"], bool(re.fullmatch(COUNT, layer["word"]))
+def _add_hidden_layer(modules: list[Module], layer: re.Match[str], image: Shape, settings: Settings) -> None:
+    word, is_dense, shape = (
+        layer["word"],
+        bool(re.fullmatch(COUNT, layer["word"])),
+        modules[-1].shape if modules else image,
+    )
     has_bias = not layer["bn"]  # normalising would take a bias out again
+    is_activated = not layer["linear"]
     if is_dense:
-        modules = _dense(shape, is_first, int(word), word, has_bias)
+        modules += _dense(shape, not modules, int(word), word, has_bias)
     else:
         layer_class, numbers = _meaning(word)
-        if is_first and shape[:2] == (1, 1) and not registry.is_built_in(layer_class):
+        if not modules and shape[:2] == (1, 1) and not registry.is_built_in(layer_class):
             shape = shape[2:]
-        if layer_class is not Convolution and (layer["bn"] or layer["linear"]):
-            raise Error("bn and linear follow a convolution or a dense layer")
-        modules = [Module.of(layer_class, shape, word, has_bias, **numbers)]
-    yield from modules
+        if layer["linear"] and layer_class is not Convolution:
+            raise Error("linear follows a convolution or a dense layer")
+        if layer["bn"] and not issubclass(layer_class, Convolution | Pooling):
+            raise Error("bn follows a convolution, a pooling or a dense layer")
+        if layer_class is not Convolution:
+            is_activated = bool(layer["bn"]) and _put_off_the_activation(modules)
+        modules.append(Module.of(layer_class, shape, word, has_bias or layer_class is not Convolution, **numbers))
     shape = modules[-1].shape
     if layer["bn"]:
         if settings.batch_size * math.prod(shape[:-1]) == 1:
             raise Error("batch normalisation needs a batch size above 1 here")
-        yield Module.of(BatchNormalisation, shape, "bn")
-    if modules[-1].cls in (Dense, Convolution) and not layer["linear"]:
-        yield Module.of(plugins.named("activation", settings.activation), shape)
+        modules.append(Module.of(BatchNormalisation, shape, "bn"))
+    if is_activated:
+        modules.append(Module.of(plugins.named("activation", settings.activation), shape))
     if is_dense and settings.dropout:
-        yield Module.of(Dropout, shape, p=settings.dropout)
+        modules.append(Module.of(Dropout, shape, p=settings.dropout))
+
+
+def _put_off_the_activation(modules: list[Module]) -> bool:
+    """In conv,pool,bn the convolution has no bias, and its activation comes last. Returns whether there was one."""
+    if len(modules) < 2 or modules[-2].cls is not Convolution or modules[-1].word:
+        return False
+    old = modules[-2]
+    modules[-2:] = [Module.of(Convolution, old.takes, old.word, has_bias=False, **old.arguments)]
+    return True
 
 
 def _dense(shape: Shape, is_first: bool, neurons: int, word: str, has_bias: bool) -> list[Module]:

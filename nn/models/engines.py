@@ -10,6 +10,8 @@ from nn.data.rows import SparseRows
 from nn.data.scaling import Inputs
 from nn.settings import Settings
 
+WORK_FOR_THREADS = 50_000_000  # about a millisecond: less does not pay for starting a thread
+
 
 class Uncompiled:
     """`--engine numpy`. The step gets real arrays, so `print` and a debugger work in it."""
@@ -41,13 +43,13 @@ class Uncompiled:
         return [np.concatenate(parts) for parts in zip(*outputs, strict=True)]
 
 
-def engine_for(step: Callable[..., Any], dtype: np.dtype, settings: Settings, key: Hashable) -> Any:
-    """Steps with the same `key`, unless it is None, do the same."""
+def engine_for(step: Callable[..., Any], dtype: np.dtype, settings: Settings, key: Hashable, work: int = 0) -> Any:
+    """Steps with the same `key`, unless it is None, do the same. `work` is the multiply-adds of one run."""
     if settings.engine == "numpy":
         return Uncompiled(step, dtype)
     from nn.compiler.program import Compiled
 
-    return Compiled(step, dtype, settings.threads or limits.cores(), key)
+    return Compiled(step, dtype, 1 if work < WORK_FOR_THREADS else settings.threads or limits.cores(), key)
 
 
 def table_of(inputs: Inputs) -> np.ndarray | SparseRows:

@@ -73,6 +73,10 @@ def in_running_order(layers: list[Any]) -> list[Any]:
     return layers
 
 
+def multiply_adds(modules: list[Module]) -> int:
+    return sum(module.multiply_adds for module in modules)
+
+
 def key_of(modules: list[Module], *others: Any) -> Hashable:
     """All that decides what a step does, or None if it has a plugin's code, which could depend on anything."""
     classes = [*(module.cls for module in modules), *(each for each in others if isinstance(each, type))]
@@ -84,7 +88,8 @@ class Prediction:
 
     def __init__(self, modules: list[Module], layers: list[Any], rows: Inputs, settings: Settings) -> None:
         forward = _Forward(Scale(rows), modules[0].takes, in_running_order(layers))
-        self._engine = engine_for(forward.step, rows.dtype, settings, key_of(modules, "predict", forward.scale.key))
+        key, work = key_of(modules, "predict", forward.scale.key), len(rows) * multiply_adds(modules)
+        self._engine = engine_for(forward.step, rows.dtype, settings, key, work)
         self._table, widest = table_of(rows), max(math.prod(module.shape) for module in modules)
         self._batch_size = next((size for size in BATCH_SIZES if size * widest <= BATCH_VALUES), 1)
         self._at_once = self._batch_size * max(1, OUTPUTS_AT_ONCE // (self._batch_size * math.prod(modules[-1].shape)))

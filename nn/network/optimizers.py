@@ -66,11 +66,51 @@ class Adam:
         w -= rate * v / (np.sqrt(s) + 1e-8)
 
 
+@registry.optimizer("adamw")
+class AdamW(Adam):
+    """Adam, but weight decay shrinks the weights directly, and not by way of the gradient (Loshchilov and Hutter)."""
+
+    shrinks_directly = True
+
+
+@registry.optimizer("muon")
+class Muon:
+    """Momentum, with each step of a matrix evened out so that every direction learns at one pace (Jordan, 2024).
+
+    The step has the size of Adam's, so one rate suits both. Biases are no matrix, and are left to AdamW.
+    """
+
+    shrinks_directly = True
+
+    def __init__(self, w: Array) -> None:
+        self.v = np.zeros_like(w)  # a running mean of the gradients
+
+    def update(self, w: Array, gradient: Array, rate: float) -> None:
+        self.v = 0.95 * self.v + 0.05 * gradient
+        ahead = (0.95 * self.v + 0.05 * gradient).reshape(-1, w.shape[-1])  # Nesterov's; a column for each neuron
+        w -= rate * 0.2 * max(ahead.shape) ** 0.5 * orthogonalised(ahead).reshape(w.shape)
+
+
+def orthogonalised(x: Array) -> Array:
+    """The matrix with each of its singular values moved near 1, by five steps of Newton and Schulz's iteration."""
+    if x.shape[0] < x.shape[1]:
+        return orthogonalised(x.T).T  # so that x.T @ x is the smaller square
+    x = x / np.maximum(np.sqrt((x * x).sum(0).sum()), 1e-7)  # now none is above 1
+    for _ in range(5):
+        square = x.T @ x
+        x = x @ (3.4445 * np.eye(len(square), dtype=x.dtype) - 4.7750 * square + 2.0315 * square @ square)
+    return x
+
+
 class WeightDecay:
-    """Any optimizer, with decay * w^2 / 2 added to the cost of each weight. That draws the weights towards 0."""
+    """Any optimizer, with the weights drawn towards 0: usually by adding decay * w^2 / 2 to the cost of each."""
 
     def __init__(self, optimizer: Any, decay: float) -> None:
         self.optimizer, self.decay = optimizer, decay
 
     def update(self, w: Array, gradient: Array, rate: float) -> None:
-        self.optimizer.update(w, gradient + self.decay * w, rate)
+        if getattr(self.optimizer, "shrinks_directly", False):
+            w *= 1 - rate * self.decay
+            self.optimizer.update(w, gradient, rate)
+        else:
+            self.optimizer.update(w, gradient + self.decay * w, rate)

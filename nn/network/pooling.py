@@ -8,10 +8,8 @@ import numpy as np
 
 from nn.network import registry
 from nn.network.convolution import checked_stride
-from nn.network.primitives import add_patches, padded, patches
+from nn.network.primitives import WINDOW, add_patches, padded, patches, places, unpool
 from nn.network.registry import Array, Shape
-
-WINDOW = (3, 4)  # the axes of `patches` that run over one window
 
 
 class Pooling:
@@ -19,10 +17,6 @@ class Pooling:
         self.size, self.stride, self.padding = size, checked_stride(shape, size, stride or size, padding), padding
         if 2 * padding > size:
             raise ValueError("its padding can be at most half its window")
-
-    def places(self) -> Array:
-        """A number for each pixel of a window, in reading order."""
-        return np.arange(self.size**2).reshape(self.size, self.size, 1)
 
 
 @registry.layer("pool{size}[s{stride}][p{padding}]")
@@ -32,12 +26,11 @@ class MaxPooling(Pooling):
         self.shape = x.shape
         windows = patches(padded(x, self.padding, fill=-np.inf), self.size, self.stride)
         greatest = windows.max(WINDOW, keepdims=True)
-        self.winner = np.where(windows == greatest, self.places(), self.size**2).min(WINDOW, keepdims=True)
+        self.winner = np.where(windows == greatest, places(self.size), self.size**2 - 1).min(WINDOW)
         return greatest.squeeze(WINDOW)
 
     def backward(self, delta: Array) -> Array:
-        shares = np.expand_dims(delta, WINDOW) * (self.places() == self.winner)
-        return add_patches(shares, self.shape, self.stride, self.padding)
+        return unpool(delta, self.winner, self.shape, self.size, self.stride, self.padding)
 
 
 @registry.layer("avgpool{size}[s{stride}][p{padding}]")
@@ -47,5 +40,5 @@ class AveragePooling(Pooling):
         return patches(padded(x, self.padding), self.size, self.stride).mean(WINDOW)
 
     def backward(self, delta: Array) -> Array:
-        shares = np.expand_dims(delta, WINDOW) * np.full_like(self.places(), 1 / self.size**2, delta.dtype)
+        shares = np.expand_dims(delta, WINDOW) * np.full_like(places(self.size), 1 / self.size**2, delta.dtype)
         return add_patches(shares, self.shape, self.stride, self.padding)

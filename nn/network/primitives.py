@@ -12,6 +12,7 @@ import numpy as np
 
 from nn.network.registry import Array, Shape
 
+WINDOW = (3, 4)  # the axes of `patches` that run over one window
 RANDOM_BITS = 24  # as many as a float32 holds exactly
 
 
@@ -48,6 +49,18 @@ def add_patches(windows: Array, shape: Shape, stride: int, border: int) -> Array
     for i, j in np.ndindex(size, size):
         images[:, i : i + down * stride : stride, j : j + across * stride : stride] += windows[:, :, :, i, j]
     return images[:, border : border + height, border : border + width]
+
+
+def places(size: int) -> Array:
+    """A number for each pixel of a window, in reading order."""
+    return np.arange(size**2).reshape(size, size, 1)
+
+
+@primitive
+def unpool(delta: Array, winner: Array, shape: Shape, size: int, stride: int, border: int) -> Array:
+    """Images of this shape, in which the pixel at each window's winning place gets that window's delta."""
+    delta, winner = np.expand_dims(delta, WINDOW), np.expand_dims(winner, WINDOW)
+    return add_patches(delta * (places(size) == winner), shape, stride, border)
 
 
 @primitive

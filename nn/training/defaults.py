@@ -9,7 +9,7 @@ SGD_RATES = {  # by cost and activation; None is a network with no hidden layer
     "quadratic": {"sigmoid": 1.0, "tanh": 0.5, "relu": 0.3, None: 0.5},
     "cross-entropy": {"sigmoid": 0.5, "tanh": 0.1, "relu": 0.1, None: 0.1},
 }
-ADAPTIVE_RATES = {"adagrad": 0.03, "rmsprop": 0.001, "adam": 0.002}
+ADAPTIVE_RATES = {"adagrad": 0.03, "rmsprop": 0.001, "adam": 0.002, "adamw": 0.002, "muon": 0.004}
 UNKNOWN_OPTIMIZERS_RATE = 0.002  # most new ones are kin to Adam
 
 

@@ -115,10 +115,9 @@ class Run:
                 raise Error(
                     f"it was trained with {name} {value}, and resuming cannot change that to {getattr(settings, name)}"
                 )
-        if model.history and settings.schedule != "constant" and settings.epochs != model.settings.epochs:
-            raise Error(
-                f"its {settings.schedule} schedule is {model.settings.epochs} epochs long, not {settings.epochs}"
-            )
+        timed = f"{settings.schedule} schedule" if settings.schedule != "constant" else settings.fade and "fade"
+        if model.history and timed and settings.epochs != model.settings.epochs:
+            raise Error(f"its {timed} is {model.settings.epochs} epochs long, not {settings.epochs}")
         if settings.epochs < len(model.history):
             raise Error(
                 f"it has had {len(model.history)} epochs already; --epochs is the total, not {settings.epochs} more"

@@ -1,4 +1,4 @@
-"""The learning rate of each batch."""
+"""The learning rate of each batch, and the strength of its augmentation."""
 
 import math
 
@@ -13,9 +13,15 @@ def rates(settings: Settings, epoch: int, steps: int) -> np.ndarray | float:
     if settings.schedule == "step":
         every = settings.step_epochs or math.ceil(settings.epochs / 3)
         return float(settings.learning_rate * settings.step_factor ** ((epoch - 1) // every))
-    if settings.schedule == "cosine":
-        step, total = (epoch - 1) * steps + np.arange(steps), settings.epochs * steps
-        warm = int(settings.warmup * total)
-        falling = (1 + np.cos(np.pi * (step - warm) / (total - warm))) / 2
-        return settings.learning_rate * np.where(step < warm, (step + 1) / max(warm, 1), falling)
-    return settings.learning_rate
+    if settings.schedule == "constant":
+        return settings.learning_rate
+    step, total = (epoch - 1) * steps + np.arange(steps), settings.epochs * steps
+    warm = int(settings.warmup * total)
+    done = (step - warm) / (total - warm)
+    falling = (1 + np.cos(np.pi * done)) / 2 if settings.schedule == "cosine" else 1 - done
+    return settings.learning_rate * np.where(step < warm, (step + 1) / max(warm, 1), falling)
+
+
+def strengths(settings: Settings, epoch: int, steps: int) -> np.ndarray:
+    """What the distortions of each of these batches are multiplied by."""
+    return 1 - settings.fade * ((epoch - 1) * steps + np.arange(steps)) / (settings.epochs * steps)

@@ -15,10 +15,10 @@ from nn.data.augmentation import Distortion
 from nn.data.scaling import Inputs
 from nn.models.architecture import instance
 from nn.models.engines import Scale, engine_for, table_of
-from nn.models.network import Network, in_running_order, key_of
+from nn.models.network import Network, in_running_order, key_of, multiply_adds
 from nn.models.pytorch import Slot
 from nn.network.backpropagation import Chain, train_on_batch
-from nn.network.optimizers import WeightDecay
+from nn.network.optimizers import AdamW, Muon, WeightDecay
 from nn.network.primitives import RANDOM_BITS, mostly_zeros, scramble
 from nn.network.registry import Array, Shape
 from nn.settings import Settings
@@ -40,7 +40,7 @@ class Step:
     cost: Any
     learned: list[tuple[Any, str, Any]]
 
-    def train(self, x: Array, labels: Array, rate: Array, key: Array) -> tuple[Array, Array]:
+    def train(self, x: Array, labels: Array, rate: Array, key: Array, strength: Array) -> tuple[Array, Array]:
         """Learn from one batch. Returns each sample's cost, and the output neuron that won."""
         parts: list[Any] = [self.distortion, *self.network.layers]
         for number, part in enumerate(parts):
@@ -48,7 +48,7 @@ class Step:
                 part.key = scramble(key, number)
         x = self.scale.forward(x)
         if self.distortion:
-            x = self.distortion.forward(x)
+            x = self.distortion.forward(x, strength)
             x = mostly_zeros(x) if self.is_sparse else x
         y = (labels == np.arange(self.classes)).astype(x.dtype)  # one-hot, as labels has the shape (m, 1)
         if self.smoothing:
@@ -81,7 +81,8 @@ class Trainer:
         )
         distortion = step.distortion and tuple(vars(step.distortion).values())
         others = cost, optimizer, settings.weight_decay, step.smoothing, step.scale.key, distortion, step.is_sparse
-        self._engine = engine_for(step.train, self.dtype, settings, key_of(network.body, *others))
+        work = 3 * samples * multiply_adds(network.body)  # forward, and two gradients
+        self._engine = engine_for(step.train, self.dtype, settings, key_of(network.body, *others), work)
 
     def _with_optimizers(self, slots: list[Slot], optimizer_class: type) -> Iterator[tuple[Any, str, Any]]:
         """An optimizer's arrays are state too. Adam's v for "0.weight" is called "v.0.weight"."""
@@ -89,7 +90,8 @@ class Trainer:
             layer, decay = self.layers[slot.module], self.settings.weight_decay
             if slot.attribute not in getattr(layer, "learns", ()):
                 continue
-            optimizer = instance(optimizer_class, getattr(layer, slot.attribute))
+            w = getattr(layer, slot.attribute)
+            optimizer = instance(AdamW if optimizer_class is Muon and w.ndim < 2 else optimizer_class, w)
             for name, array in vars(optimizer).items():
                 if isinstance(array, np.ndarray):
                     self._holders[f"{name}.{slot.name}"] = optimizer, slot.for_other_array(name, array.shape)
@@ -99,8 +101,9 @@ class Trainer:
         """Returns the mean cost and the accuracy, each sample counted as it was trained on."""
         rates = np.broadcast_to(schedules.rates(self.settings, number, self.steps), self.steps)
         keys = generator(self.settings.seed, Purpose.BATCHES, number).integers(2**RANDOM_BITS, size=self.steps)
+        numbers = [rates, keys, schedules.strengths(self.settings, number, self.steps)]
         heard = (lambda done: tick(done / len(order))) if tick else None
-        costs, winners = self._engine.run(self._tables, order, self.batch_size, [rates, keys], heard)
+        costs, winners = self._engine.run(self._tables, order, self.batch_size, numbers, heard)
         return float(costs.mean(dtype=np.float64)), np.count_nonzero(winners == self._targets[order]) / len(order)
 
     def snapshot(self) -> Arrays:

@@ -4,19 +4,21 @@ llvm.py         Python that writes such code: arithmetic on a `Value` emits an i
 writer.py       what all kernels share: addresses, and the fused instructions at one point of the loops
 elementwise.py  what each of those instructions does to a vector
 loops.py        a kernel without an anchor: elementwise work and reductions
-product.py, sparse.py, transpose.py   the anchors
+product.py, sparse.py, transpose.py, transform.py, winners.py   the anchors
 """
 
 from collections.abc import Callable
 
 from nn.compiler.blueprint import Blueprint
-from nn.compiler.kernels import llvm, loops, product, sparse, transpose
+from nn.compiler.kernels import llvm, loops, product, sparse, transform, transpose, winners
 from nn.compiler.kernels.writer import Writer
 
 LOOPS: dict[str | None, Callable[[Writer], None]] = {
     None: loops.write,
     "product": product.write,
     "transpose": transpose.write,
+    "transform": transform.write,
+    "winners": winners.write,
     "gather": sparse.write_gather,
     "scatter": sparse.write_scatter,
     "scatter_add": sparse.write_scatter_add,
