@@ -1,7 +1,7 @@
 """What the experiments share: their options, the course's files, and a finding for the report."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,7 @@ class Options:
     fresh: bool = False
     scheduler: str | None = None
     force: bool = False
+    pytorch: bool = False
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,11 @@ def sweep(name: str, options: Options) -> tuple[Sweep, Any, list[Path]]:
 
 
 def run_script(
-    experiment: Callable[[Options], Finding], description: str | None, config: str | None, sweeps: bool = True
+    experiment: Callable[[Options], Finding],
+    description: str | None,
+    config: str | None,
+    sweeps: bool = True,
+    own_options: Sequence[Callable[[Any], Any]] = (),
 ) -> None:
     """Make an experiment a command, and run it."""
 
@@ -90,4 +95,6 @@ def run_script(
 
     command = data_option(sheet.results_option()(force(sweep_options(main) if sweeps else main)))
     command = sheet.config_option(config)(command) if config else command
+    for option in own_options:
+        command = option(command)
     cli.run(lambda: click.command(help=description)(command))

@@ -40,7 +40,7 @@ def main(groups: tuple[str, ...], rounds: int) -> None:
                 ours, theirs = race.run(rounds)
                 ranked = sorted(theirs.items(), key=lambda pair: pair[1])
                 for entry, seconds in zip(race.ours, ours, strict=True):
-                    say(f"{entry.name}: {seconds:.3g}, {ranked[0][1] / seconds:.2f} times as fast as {ranked[0][0]}")
+                    say(f"{entry.name}: {seconds:.3g}, {ranked[0][1] / seconds:.3g} times as fast as {ranked[0][0]}")
                 say("    " + ", ".join(f"{name} {seconds:.3g}" for name, seconds in ranked))
 
 
