@@ -11,18 +11,23 @@ if TYPE_CHECKING:
     from nn.classifier import Classifier
     from nn.errors import Error
     from nn.models.model import Model
+    from nn.network.backpropagation import Chain
+    from nn.network.containers import Branches, Residual, shape_after
     from nn.network.primitives import uniform
     from nn.network.registry import activation, cost, layer, optimizer
     from nn.settings import Settings
     from nn.training.run import train
 
-__all__ = ["Classifier", "Error", "Model", "Settings", "activation", "cost", "layer", "optimizer", "train", "uniform"]
+__all__ = ["Branches", "Chain", "Classifier", "Error", "Model", "Residual", "Settings"]
+__all__ += ["activation", "cost", "layer", "optimizer", "shape_after", "train", "uniform"]
 _HOMES = {
     "Classifier": "classifier",
     "Error": "errors",
     "Model": "models.model",
     "Settings": "settings",
     "train": "training.run",
+    "Chain": "network.backpropagation",
+    **dict.fromkeys(["Branches", "Residual", "shape_after"], "network.containers"),
     "uniform": "network.primitives",
     **dict.fromkeys(["activation", "cost", "layer", "optimizer"], "network.registry"),
 }

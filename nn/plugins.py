@@ -41,13 +41,19 @@ def named(role: str, name: str) -> type:
     return registry.CLASSES[role][name]
 
 
+def registered(classes: list[type]) -> list[dict[str, str]]:
+    """The role and the name of each of these classes that has them."""
+    every = [(role, name, cls) for role, known in registry.CLASSES.items() for name, cls in known.items()]
+    return [{"role": role, "name": name} for role, name, cls in every if cls in classes]
+
+
 def needs(classes: list[type]) -> list[dict[str, str]]:
     """For a model's file: which of these classes are plugins, by what names, and from where."""
     return [
-        {"role": role, "name": name, "file": Path(_file_of(cls) or "").name}
-        for role, known in registry.CLASSES.items()
-        for name, cls in known.items()
-        if cls in classes and not registry.is_built_in(cls)
+        each | {"file": Path(_file_of(cls) or "").name}
+        for cls in dict.fromkeys(classes)
+        if not registry.is_built_in(cls)
+        for each in registered([cls])
     ]
 
 

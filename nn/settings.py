@@ -71,7 +71,7 @@ class Settings(Checked):
     )
     seed: int = setting(0, int, "Fixes every random draw.")
     precision: str = setting("float32", str, "The arithmetic.", "float32", "float64")
-    activation: str = setting("sigmoid", str, "Of the hidden layers, such as sigmoid, tanh or relu.")
+    activation: str = setting("sigmoid", str, "Of the hidden layers, such as sigmoid, tanh, relu, leaky-relu or gelu.")
     cost: str = setting("quadratic", str, "Quadratic, or cross-entropy, which has a softmax output.")
     label_smoothing: float = setting(
         0.0, float, "For cross-entropy: the share of a target spread over all classes.", below=1
@@ -93,6 +93,7 @@ class Settings(Checked):
         0.1, float, "For step: what each drop multiplies the rate by.", least=POSITIVE, below=1
     )
     weight_decay: float = setting(0.0, float, "Draws each weight and bias towards 0, as in PyTorch.")
+    clip: float = setting(0.0, float, "Scale each batch's gradient down to this norm, if it is above it.")
     dropout: float = setting(0.0, float, "The share of each dense hidden layer silenced in training.", below=1)
     validation: float = setting(0.0, float, "Training samples to hold out: a count, or a fraction.")
     patience: int | None = setting(

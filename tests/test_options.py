@@ -14,7 +14,7 @@ from nn.data import problem, python
 from nn.data.augmentation import Distortion
 from nn.data.preparation import Preparation
 from nn.models import saved
-from nn.models.architecture import instance
+from nn.models.module import instance
 from nn.network.optimizers import orthogonalised
 from nn.training import validation
 from nn.training.run import Run

@@ -54,6 +54,8 @@ def assert_follows_pytorch(x, y, folder, **settings):
                 cost = torch.nn.functional.cross_entropy(out, labels[batch], label_smoothing=s.label_smoothing)
             optimizer.zero_grad()
             cost.backward()
+            if s.clip:
+                torch.nn.utils.clip_grad_norm_(network.parameters(), s.clip)
             optimizer.step()
             schedule.step()
             summed += cost.item() * len(batch)

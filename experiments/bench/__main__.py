@@ -18,6 +18,7 @@ GROUPS = {
     "small": shapes.small_jobs,
     "deep": networks.deep,
     "convolutions": networks.convolutions,
+    "blocks": networks.blocks,
     "recipes": networks.recipes,
     "reading": files.reading,
     "predict": files.predicting,

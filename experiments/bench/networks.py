@@ -11,7 +11,7 @@ from experiments.bench.race import Entry, Race, on_each_thread_count, printed
 from experiments.bench.shapes import FASHION
 from nn.files.config import read_config
 
-TORCH, JAX = (Path(__file__).with_name(f"{name}_peer.py") for name in ("torch", "adam"))
+TORCH, JAX = ["-m", "experiments.bench.torch_peer"], Path(__file__).with_name("adam_peer.py")
 MODERN = ["--activation", "relu", "--cost", "cross-entropy", "--optimizer", "adam", "--batch-size", 64]
 GREY, ODD, COLOUR = (28, 28, 1), (23, 19, 1), (32, 32, 3)
 OTHER_CNNS = [
@@ -22,15 +22,24 @@ OTHER_CNNS = [
     (ODD, "conv20x3,conv20x3,pool2,conv40x3p1,50"),
     (COLOUR, "conv32x3p1,pool2,bn,conv64x3p1,pool2,bn,conv96x3p1,pool2,bn,100"),
 ]
+OTHER_BLOCKS = [
+    "gru128",
+    "rnn128",
+    "lstm50,lstm50",
+    "patches4x48,transformer3,gap",
+    "conv16x3p1,bn,res16,res32s2,res64s2,gap",
+    "conv32x5,pool2,inception64,pool2,inception96,gap",
+    "conv24x5,pool2,denseblock12x4,gap",
+]
 CNN_ROWS = 6400
-RECIPES = ["cnn_fast", "cnn_good", "cnn_best", "mlp_best", "fashion"]
+RECIPES = ["cnn_fast", "cnn_good", "cnn_best", "mlp_best", "resnet", "lstm", "vit", "fashion"]
 
 
 def _torch(arguments: list[object], files: list[Path], epochs: int, folder: Path) -> list[Entry]:
     """PyTorch with the recipe, and from the start, that these arguments give the program."""
     model = folder / "start.safetensors"
     Entry("the start", [PROGRAM, *arguments, "--epochs", 0, "--save-model", model]).seconds()
-    return on_each_thread_count("torch", [TORCH, model, *files, epochs], printed("epoch_seconds"))
+    return on_each_thread_count("torch", [*TORCH, model, *files, epochs], printed("epoch_seconds"))
 
 
 def deep(folder: Path) -> Iterator[Race]:
@@ -61,6 +70,10 @@ def _epochs(configs: list[str], others: list[tuple[tuple[int, int, int], str]], 
 
 def convolutions(folder: Path) -> Iterator[Race]:
     return _epochs(["lenet5", "cnn_fast", "cnn_good", "cnn_best"], OTHER_CNNS, folder)
+
+
+def blocks(folder: Path) -> Iterator[Race]:
+    return _epochs(["resnet", "lstm", "vit"], [(GREY, hidden) for hidden in OTHER_BLOCKS], folder)
 
 
 def recipes(folder: Path) -> Iterator[Race]:

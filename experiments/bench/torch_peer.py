@@ -1,6 +1,6 @@
 """Any of the program's recipes in PyTorch: channels last, fused optimizers, distortions a batch at a time.
 
-    python experiments/bench/torch_peer.py UNTRAINED_MODEL TRAIN_X TRAIN_Y TEST_X TEST_Y EPOCHS
+    python -m experiments.bench.torch_peer UNTRAINED_MODEL TRAIN_X TRAIN_Y TEST_X TEST_Y EPOCHS
 
 The model, saved with `--epochs 0`, gives the layers, the start and the settings. The samples are .npy files.
 The last line printed is JSON, with the median seconds of an epoch and each epoch's test accuracy.
@@ -18,6 +18,8 @@ import torch
 from safetensors import safe_open
 from safetensors.torch import load_file
 from torch.nn import functional
+
+from experiments.bench import torch_layers
 
 BUMPS = 8
 
@@ -82,7 +84,11 @@ def load(model: Any, dtype: Any = torch.float32) -> tuple[Any, dict[str, Any]]:
     """The network in a model's file, and the facts about it."""
     with safe_open(model, "numpy") as file:
         facts = json.loads(file.metadata()["neural_network"])
-    network = torch.nn.Sequential(*(getattr(torch.nn, module.pop("type"))(**module) for module in facts["modules"]))
+    (height, width, channels), network = facts["preparation"]["shape"], torch.nn.Sequential()
+    x = torch.zeros(2, channels, height, width)
+    x = x.flatten(1) if facts["modules"][0]["type"] == "Linear" else x
+    for description in facts["modules"]:
+        x = network.append(torch_layers.built(description, x.shape[1:]))[-1](x)
     network.to(dtype).load_state_dict(load_file(model))
     return network, facts
 
@@ -121,7 +127,7 @@ class Peer:
                 images = distort(self.x.index_select(0, rows), s, 1 - s["fade"] * step / total)
                 optimizer.zero_grad()
                 self.cost(self.outputs(images), self.y[rows]).backward()
-                if s.get("clip"):
+                if s["clip"]:
                     torch.nn.utils.clip_grad_norm_(self.network.parameters(), s["clip"])
                 optimizer.step()
                 step += 1

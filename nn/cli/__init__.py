@@ -16,6 +16,7 @@ PROJECT = Path(__file__).resolve().parents[2]
 EXTRAS = {
     "distributed": "cluster",
     "dask": "cluster",
+    "onnx": "export",
     "optuna": "search",
     "torch": "peers",
     "jax": "peers",

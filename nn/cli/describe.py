@@ -19,10 +19,11 @@ from nn.settings import JOB, SETTINGS, Job, Settings, pick
 def describe(arguments: tuple[str, ...], config: Path | None, **flags: Any) -> None:
     """Show each layer's output shape, parameters and multiply-adds.
 
-    The multiply-adds are those of one sample's forward pass. NInput and NOutput default to 784 and 10.
+    The multiply-adds are those of one sample's forward pass. A block's figures include those of the layers inside it.
+    NInput and NOutput default to 784 and 10.
     """
     from nn.files.config import read_config
-    from nn.models import architecture, pytorch
+    from nn.models import architecture, description
 
     if len(arguments) not in (1, 3) and (arguments or not config):
         raise click.UsageError("name a model, or give NHidden, or NInput NHidden NOutput, or --config")
@@ -39,16 +40,11 @@ def describe(arguments: tuple[str, ...], config: Path | None, **flags: Any) -> N
         modules = architecture.design(settings, shape, job.outputs or 10)
     rows = [["", "input", "", _size(shape), "", ""]]
     for index, module in enumerate(modules):
-        rows.append(
-            [
-                str(index),
-                pytorch.described(module)["type"],
-                module.word,
-                _size(module.shape),
-                f"{module.parameters:,}",
-                f"{module.multiply_adds:,}",
-            ]
-        )
+        for depth, each in module.tree():
+            name = each.name.removesuffix(".") if depth else architecture.word_for(each)
+            kind = "  " * depth + description.described(each)["type"]
+            counts = [f"{each.parameters:,}", f"{each.multiply_adds:,}"]
+            rows.append(["" if depth else str(index), kind, name, _size(each.shape), *counts])
     totals = (f"{sum(getattr(module, name) for module in modules):,}" for name in ("parameters", "multiply_adds"))
     say(
         *table(

@@ -7,6 +7,7 @@ from click_default_group import DefaultGroup
 
 from nn.cli.describe import describe
 from nn.cli.evaluate import evaluate
+from nn.cli.export import export
 from nn.cli.predict import predict
 from nn.cli.score import score
 from nn.cli.sweep import sweep
@@ -47,5 +48,5 @@ def group(context: click.Context) -> None:
         click.echo(context.get_help())
 
 
-for command in train, predict, evaluate, score, describe, sweep:
+for command in train, predict, evaluate, score, describe, export, sweep:
     group.add_command(command)

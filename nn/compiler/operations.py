@@ -9,6 +9,8 @@ from nn.compiler import layout
 from nn.compiler.graph import Graph, Node
 from nn.compiler.layout import Layout, Shape
 
+LARGE_TOTAL = 4096  # numbers: more are worth sharing among threads
+
 
 def elementwise(graph: Graph, op: str, *inputs: Node) -> Node:
     """Arithmetic that can change nothing is left out, and division becomes the quicker multiplication if it can."""
@@ -36,6 +38,8 @@ def reduced(graph: Graph, op: str, x: Node, axes: Shape, keepdims: bool) -> Node
     """A sum, a maximum or a minimum. Each sample is reduced first, so that threads can share the work."""
     if within_samples := _within_samples(graph, x, axes):
         return reduced(graph, op, reduced(graph, op, x, within_samples, keepdims=True), axes, keepdims)
+    if len(axes) == len(x.shape) > 1 and x.size > LARGE_TOTAL and x.shape[0] not in (1, x.size):  # and so each row
+        return reduced(graph, op, reduced(graph, op, x, axes[1:], keepdims=True), axes, keepdims)
     shape = tuple(1 if axis in axes else size for axis, size in enumerate(x.shape))
     if not keepdims and axes == tuple(range(len(axes))):  # NumPy's broadcasting needs no leading axes of length 1
         shape = shape[len(axes) :]

@@ -86,6 +86,13 @@ class Schema:
         return len(self.features) + sum(len(words) - 1 for words in self.categories.values())
 
     @property
+    def input_names(self) -> list[str]:
+        """Such as "stem" or "soil=clay". A column without a name has its number."""
+        titles = {j: self.names[j] if self.names else str(j + 1) for j in self.features}
+        words = {j: [f"={word}" for word in self.categories.get(j, [])] or [""] for j in titles}
+        return [title + word for j, title in titles.items() for word in words[j]]
+
+    @property
     def one_hot_inputs(self) -> np.ndarray:
         """Which of the inputs come from categories."""
         is_category = [j in self.categories for j in self.features]

@@ -33,6 +33,7 @@ class Kind(StrEnum):
     MARKS = "marks"
     PLOT = "a plot"
     MODEL = "a model"
+    EXPORT = "an exported model"
     RESULT = "this result"  # whatever else a sweep or an experiment writes, under a name of its own choosing
 
 

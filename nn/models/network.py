@@ -10,11 +10,11 @@ import numpy as np
 
 from nn.data.scaling import Inputs
 from nn.models import pytorch
-from nn.models.architecture import Module, predicting
 from nn.models.engines import Scale, engine_for, table_of
-from nn.network import registry
-from nn.network.activations import ReLU, Tanh
-from nn.network.backpropagation import Sigmoid
+from nn.models.module import Module, every_module
+from nn.network import containers, registry
+from nn.network.activations import LeakyReLU, ReLU, Tanh
+from nn.network.backpropagation import Chain, Sigmoid
 from nn.network.pooling import MaxPooling
 from nn.network.registry import Array, Shape
 from nn.settings import Settings
@@ -22,7 +22,7 @@ from nn.settings import Settings
 OUTPUTS_AT_ONCE = 1 << 21  # with thousands of classes, all the scores would outweigh the samples
 BATCH_VALUES = 1 << 21  # in the widest layer, for a batch that is predicted
 BATCH_SIZES = (192, 48, 12)  # the largest that fits is taken; each divides among 2, 3, 4 or 6 threads
-NEVER_FALLING = (Sigmoid, Tanh, ReLU)
+NEVER_FALLING = (Sigmoid, Tanh, ReLU, LeakyReLU)
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Network:
         """A new layer for each module of the body, holding a copy of its tensors."""
         layers = [module.build() for module in self.body]
         for slot in self.slots:
-            slot.put(self.tensors[slot.name], layers[slot.module], self.dtype)
+            slot.put(self.tensors[slot.name], slot.holder(layers[slot.module]), self.dtype)
         return layers
 
     def net_inputs(self, rows: Inputs, settings: Settings) -> Iterator[np.ndarray]:
@@ -57,11 +57,6 @@ class Network:
         The highest has the highest activation, even where those round to 1.
         """
         return Prediction(self.body, self.layers(), rows, settings).outputs(np.arange(len(rows)))
-
-    def outputs_after(self, count: int, rows: Inputs, settings: Settings) -> np.ndarray:
-        """What the first `count` modules make of some samples."""
-        prediction = Prediction(self.modules[:count], self.layers()[:count], rows, settings)
-        return np.concatenate(list(prediction.outputs(np.arange(len(rows)))))
 
 
 def in_running_order(layers: list[Any]) -> list[Any]:
@@ -79,18 +74,18 @@ def multiply_adds(modules: list[Module]) -> int:
 
 def key_of(modules: list[Module], *others: Any) -> Hashable:
     """All that decides what a step does, or None if it has a plugin's code, which could depend on anything."""
-    classes = [*(module.cls for module in modules), *(each for each in others if isinstance(each, type))]
+    classes = [*(module.cls for module in every_module(modules)), *(each for each in others if isinstance(each, type))]
     return (*(module.key for module in modules), *others) if all(map(registry.is_built_in, classes)) else None
 
 
 class Prediction:
-    """Runs some layers on the rows of a table. It reads the layers' arrays afresh each time."""
+    """Runs some layers on the rows of a table. It sees whatever training does to their arrays in place."""
 
     def __init__(self, modules: list[Module], layers: list[Any], rows: Inputs, settings: Settings) -> None:
-        forward = _Forward(Scale(rows), modules[0].takes, in_running_order(layers))
+        forward = _Forward(Scale(rows), modules[0].takes, containers.for_prediction(Chain(*in_running_order(layers))))
         key, work = key_of(modules, "predict", forward.scale.key), len(rows) * multiply_adds(modules)
         self._engine = engine_for(forward.step, rows.dtype, settings, key, work)
-        self._table, widest = table_of(rows), max(math.prod(module.shape) for module in modules)
+        self._table, widest = table_of(rows), max(module.values for module in modules)
         self._batch_size = next((size for size in BATCH_SIZES if size * widest <= BATCH_VALUES), 1)
         self._at_once = self._batch_size * max(1, OUTPUTS_AT_ONCE // (self._batch_size * math.prod(modules[-1].shape)))
         self._fills_batches = settings.engine == "compiled"  # a short batch would have to be compiled too
@@ -106,10 +101,7 @@ class Prediction:
 class _Forward:
     scale: Scale
     shape: Shape
-    layers: list[Any]
+    network: Chain
 
     def step(self, x: Array) -> list[Array]:
-        x = self.scale.forward(x).reshape(len(x), *self.shape)
-        for layer in self.layers:
-            x = predicting(layer)(x)
-        return [x]
+        return [self.network.forward(self.scale.forward(x).reshape(len(x), *self.shape))]

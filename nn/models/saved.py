@@ -17,10 +17,10 @@ from nn.errors import Error, MissingPluginError, PluginError
 from nn.files import models
 from nn.files.guard import Guard, Kind, same_file
 from nn.files.streams import naming
-from nn.models import migration, pytorch
-from nn.models.architecture import design
+from nn.models import description, migration, pytorch
 from nn.models.history import Epoch, is_over, kept
 from nn.models.model import Model
+from nn.models.module import every_module
 from nn.models.network import Network
 from nn.settings import Settings
 
@@ -39,8 +39,10 @@ def names(path: Path) -> tuple[Path, Path]:
 
 def _facts(model: Model) -> dict[str, Any]:
     return {
-        "modules": list(map(pytorch.described, model.network.modules)),
-        "plugins": plugins.needs([*(module.cls for module in model.network.modules), *model.settings.classes]),
+        "modules": list(map(description.described, model.network.modules)),
+        "plugins": plugins.needs(
+            [*(module.cls for module in every_module(model.network.modules)), *model.settings.classes]
+        ),
         "settings": model.settings.deciding(),
         "preparation": asdict(model.preparation),
         "history": [asdict(epoch) for epoch in model.history],
@@ -107,7 +109,9 @@ def _preparation(facts: dict[str, Any]) -> Preparation:
 
 def _model(tensors: models.Tensors, facts: dict[str, Any]) -> Model:
     settings, preparation = Settings(**facts["settings"]), _preparation(facts["preparation"])
-    modules = design(settings, preparation.shape, len(preparation.classes))
+    modules = description.rebuilt(facts["modules"], preparation.shape)
+    if modules[-1].shape != (len(preparation.classes),):
+        raise Error(f"its outputs do not fit its {len(preparation.classes)} classes")
     own = {}
     for slot in pytorch.slots(modules):
         tensor = own[slot.name] = tensors.pop(slot.name)

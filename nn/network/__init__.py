@@ -5,15 +5,14 @@ step of it, and turns that into machine code. Nothing here knows which of the tw
 """
 
 # Importing a file registers the names that it defines, such as "relu".
-from nn.network import activations, backpropagation, convolution, costs, dropout, normalisation, optimizers, pooling
-
-__all__ = [
-    "activations",
-    "backpropagation",
-    "convolution",
-    "costs",
-    "dropout",
-    "normalisation",
-    "optimizers",
-    "pooling",
-]
+from nn.network import (  # noqa: F401
+    activations,
+    attention,
+    backpropagation,
+    blocks,
+    convolution,
+    costs,
+    optimizers,
+    pooling,
+    recurrent,
+)

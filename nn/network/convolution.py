@@ -46,7 +46,7 @@ class Flatten:
 def checked_stride(shape: Shape, size: int, stride: int, padding: int) -> int:
     """Refuse a window that does not fit. Any stride beyond the image gives the same one window."""
     if len(shape) != 3:
-        raise ValueError("it needs an image, but comes after a dense layer")
+        raise ValueError("it needs an image, but comes after a layer that gives none")
     if size > min(shape[:2]) + 2 * padding:
         advice = "give --image-shape" if shape[:2] == (1, 1) else "use a smaller window, or pad, as in conv16x5p2"
         raise ValueError(f"its {size}x{size} window does not fit its {shape[0]}x{shape[1]} input; {advice}")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from nn.network import registry
+from nn.network import containers, registry
 from nn.network.registry import Array
 
 
@@ -95,7 +95,7 @@ def orthogonalised(x: Array) -> Array:
     """The matrix with each of its singular values moved near 1, by five steps of Newton and Schulz's iteration."""
     if x.shape[0] < x.shape[1]:
         return orthogonalised(x.T).T  # so that x.T @ x is the smaller square
-    x = x / np.maximum(np.sqrt((x * x).sum(0).sum()), 1e-7)  # now none is above 1
+    x = x / np.maximum(np.linalg.norm(x), 1e-7)  # now none is above 1
     for _ in range(5):
         square = x.T @ x
         x = x @ (3.4445 * np.eye(len(square), dtype=x.dtype) - 4.7750 * square + 2.0315 * square @ square)
@@ -114,3 +114,22 @@ class WeightDecay:
             self.optimizer.update(w, gradient, rate)
         else:
             self.optimizer.update(w, gradient + self.decay * w, rate)
+
+
+class Clipped:
+    """A network whose gradients are scaled down together whenever their norm would be above a limit."""
+
+    def __init__(self, network: Any, limit: float) -> None:
+        self.network, self.limit = network, limit
+
+    def forward(self, x: Array) -> Array:
+        return self.network.forward(x)
+
+    def backward(self, delta: Array) -> None:
+        self.network.backward(delta)
+        gradients = [(layer, "d" + name) for layer, name in containers.learned(self.network).values()]
+        squares = sum(np.sum(getattr(layer, name) ** 2) for layer, name in gradients)
+        norm = np.sqrt(squares) / len(delta)  # of the mean gradient, which is what an optimizer gets
+        scale = np.minimum(self.limit / (norm + 1e-6), 1)
+        for layer, name in gradients:
+            setattr(layer, name, getattr(layer, name) * scale)

@@ -2,6 +2,7 @@
 
 max:       y = the greatest x in the window      the first x that was the greatest gets the whole error
 average:   y = the mean of the window's n x's    each x gets 1 / n of the error
+gap:       the same, with the whole image as its window
 """
 
 import numpy as np
@@ -42,3 +43,20 @@ class AveragePooling(Pooling):
     def backward(self, delta: Array) -> Array:
         shares = np.expand_dims(delta, WINDOW) * np.full_like(places(self.size), 1 / self.size**2, delta.dtype)
         return add_patches(shares, self.shape, self.stride, self.padding)
+
+
+@registry.layer("gap")
+class GlobalAveragePooling:
+    """An image becomes one pixel, and tokens become one row."""
+
+    def __init__(self, shape: Shape) -> None:
+        if len(shape) == 1:
+            raise ValueError("it needs an image or tokens, but comes after a dense layer")
+        self.places, self.axes = shape[:-1], tuple(range(1, len(shape)))
+
+    def forward(self, x: Array) -> Array:
+        return x.mean(self.axes, keepdims=len(self.axes) == 2)
+
+    def backward(self, delta: Array) -> Array:
+        share = np.full((*self.places, 1), 1 / np.prod(self.places), delta.dtype)
+        return delta.reshape(len(delta), *[1] * len(self.axes), -1) * share

@@ -60,6 +60,24 @@ def strips(images: dict[str, np.ndarray], title: str) -> Figure:
     return figure
 
 
+def overlays(images: np.ndarray, maps: dict[str, np.ndarray], covers: Sequence[float], title: str) -> Figure:
+    """A row for each image: itself, then each of its maps laid over it. A map covers this height and width."""
+    figure, grid = style.new(
+        max(5, 0.75 * (1 + len(maps))), 1 + 0.75 * len(images), len(images), 1 + len(maps), squeeze=False
+    )
+    for number, row in enumerate(grid):
+        grey, extent = images[number].mean(2), (0, images.shape[2], images.shape[1], 0)
+        for axes, (name, values) in zip(row, [("input", None), *maps.items()], strict=True):
+            axes.imshow(grey, cmap="gray", extent=extent)
+            if values is not None:
+                axes.imshow(values[number], cmap="inferno", vmin=0, alpha=0.75, extent=(0, covers[1], covers[0], 0))
+            axes.set(xlim=extent[:2], ylim=extent[2:])
+            axes.set_title("" if number else name, fontsize=8)
+            axes.axis("off")
+    figure.suptitle(title)
+    return figure
+
+
 def confusion(matrix: Confusion) -> Figure:
     worst_first = np.argsort(matrix.right - matrix.support, kind="stable")
     shown = np.sort(worst_first[:MOST_NAMED_CLASSES])

@@ -2,14 +2,15 @@
 
 import copy
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from nn import plugins
 from nn.errors import Error
-from nn.models.architecture import Module
-from nn.network import registry
+from nn.models.module import Module
+from nn.network import containers, registry
 from nn.settings import Settings
 from nn.training import trials
 from nn.training.trials import SAMPLES, drawn
@@ -20,43 +21,48 @@ SLOPE_TOLERANCE = 1e-3  # a nudge that crosses a corner, such as ReLU's, changes
 
 
 def check_plugins(modules: list[Module], settings: Settings) -> None:
-    for module in {module.key: module for module in modules if not registry.is_built_in(module.cls)}.values():
+    activations = [
+        Module.of(each.arguments["activation"], each.shape) for each in modules if "activation" in each.arguments
+    ]
+    for module in {each.key: each for each in activations + modules if not registry.is_built_in(each.cls)}.values():
         with plugins.blamed(module.cls), np.errstate(all="ignore"):
-            _check_layer(module, settings)
+            check_layer(module, settings)
     for role, check in ("cost", _check_cost), ("optimizer", _check_optimizer):
         if not registry.is_built_in(cls := plugins.named(role, getattr(settings, role))):
             with plugins.blamed(cls), np.errstate(all="ignore"):
                 check(cls, modules[-1].shape[0], settings)
 
 
-def _check_layer(module: Module, settings: Settings) -> None:
+def check_layer(module: Module, settings: Settings) -> None:
     layer, x = module.build(), drawn(SAMPLES, *module.takes)
     x[-1] *= FAR
-    delta, learns = drawn(2, SAMPLES, *module.shape)[1], getattr(layer, "learns", ())
-    for name in learns:  # at its start, a wrong term may happen to be 0
-        setattr(layer, name, np.asarray(getattr(layer, name) + drawn(*np.shape(getattr(layer, name))) / 10))
+    delta = drawn(2, SAMPLES, *module.shape)[1]
+    for part, name in containers.learned(layer).values():  # at its start, a wrong term may happen to be 0
+        setattr(part, name, np.asarray(getattr(part, name) + drawn(*np.shape(getattr(part, name))) / 10))
     if hasattr(layer, "key") and not hasattr(layer, "predict"):
         raise Error("a layer with a key needs a predict method, so that predictions are not random")
 
-    def cost(**changed: np.ndarray) -> float:
-        """A made-up cost, whose gradient at the layer's output is delta."""
+    def cost(x: np.ndarray, path: str = "", value: np.ndarray | None = None) -> float:
+        """A made-up cost, whose gradient at the layer's output is delta. One learned array may get another value."""
         twin = copy.deepcopy(layer)
-        vars(twin).update({name: value for name, value in changed.items() if name in learns})
-        return float((twin.forward(changed.get("the input", x).copy()) * delta).sum())
+        if path:
+            setattr(*containers.learned(twin)[path], value)
+        return float((twin.forward(x.copy()) * delta).sum())
 
     worked = copy.deepcopy(layer)
     worked.forward(x.copy())
-    _check_slope("backward's result", worked.backward(delta.copy()), x, lambda moved: cost(**{"the input": moved}))
-    if forgotten := [name for name in module.arrays if hasattr(worked, f"d{name}") and name not in learns]:
+    _check_slope("backward's result", worked.backward(delta.copy()), x, cost)
+    learned = containers.learned(worked)
+    if forgotten := [name for name in module.arrays if hasattr(worked, f"d{name}") and name not in learned]:
         raise Error(f'self.{forgotten[0]} has a gradient, but is never trained; add learns = ("{forgotten[0]}",)')
-    for name in learns:  # a gradient must not be added to the last one
-        setattr(layer, f"d{name}", getattr(worked, f"d{name}"))
-    worked = copy.deepcopy(layer)
-    worked.forward(x.copy())
-    worked.backward(delta.copy())
-    for name in learns:
-        gradient, start = getattr(worked, f"d{name}"), getattr(layer, name)
-        _check_slope(f"self.d{name}", gradient, start, lambda moved, name=name: cost(**{name: moved}))  # type: ignore[misc]
+    again = copy.deepcopy(layer)
+    for path, (part, name) in containers.learned(again).items():  # a gradient must not be added to the last one
+        setattr(part, f"d{name}", getattr(learned[path][0], f"d{name}"))
+    again.forward(x.copy())
+    again.backward(delta.copy())
+    for path, (part, name) in containers.learned(again).items():
+        what, start = f"self.{path.removesuffix(name)}d{name}", getattr(*containers.learned(layer)[path])
+        _check_slope(what, getattr(part, f"d{name}"), start, partial(cost, x, path))
     trials.check(trials.LayerTrial(layer, module.takes, module.shape), [x[0].size, delta[0].size], settings)
 
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from nn.models import pytorch
-from nn.models.architecture import Module, design
+from nn.models.architecture import design
+from nn.models.module import Module
 from nn.models.network import Network
 from nn.network.registry import Shape
 from nn.settings import Settings
@@ -16,15 +17,20 @@ from nn.training.seeds import Purpose, generator
 def new_network(settings: Settings, shape: Shape, outputs: int) -> Network:
     """Matrices of weights `w`, and their biases `b`, are drawn as `init` says. The rest start as their layers say."""
     modules, random, tensors = design(settings, shape, outputs), generator(settings.seed, Purpose.START), {}
+    layers: dict[int, Any] = {}
     for slot in pytorch.slots(modules):
-        module = modules[slot.module]
-        is_drawn = slot.attribute in ("w", "b") and len(module.arrays.get("w", ())) > 1
-        if is_drawn and settings.init in (None, "normal"):
-            tensor = random.standard_normal(slot.shape_in_file)  # the assignment's N(0, 1)
+        if slot.module not in layers:
+            layers = {slot.module: _built(modules[slot.module], [settings.seed % 2**32, slot.module])}
+        layer, shape_in_file = slot.holder(layers[slot.module]), slot.shape_in_file
+        is_drawn = slot.attribute in ("w", "b") and np.ndim(getattr(layer, "w", 0)) > 1
+        if deviation := getattr(layer, "deviations", {}).get(slot.attribute):
+            tensor = random.normal(0, deviation, shape_in_file)
+        elif is_drawn and settings.init in (None, "normal"):
+            tensor = random.standard_normal(shape_in_file)  # the assignment's N(0, 1)
         elif is_drawn and slot.attribute == "w":
-            tensor = random.normal(0, _deviation(slot.shape_in_file, settings), slot.shape_in_file)
+            tensor = random.normal(0, _deviation(shape_in_file, settings), shape_in_file)
         else:
-            tensor = slot.for_file(getattr(_built(module, [settings.seed % 2**32, slot.module]), slot.attribute))
+            tensor = slot.for_file(getattr(layer, slot.attribute))
         tensors[slot.name] = tensor if slot.is_a_count else tensor.astype(settings.precision)
     return Network(shape, modules, tensors)
 

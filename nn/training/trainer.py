@@ -13,12 +13,13 @@ import numpy as np
 from nn import limits, plugins
 from nn.data.augmentation import Distortion
 from nn.data.scaling import Inputs
-from nn.models.architecture import instance
 from nn.models.engines import Scale, engine_for, table_of
+from nn.models.module import instance
 from nn.models.network import Network, in_running_order, key_of, multiply_adds
 from nn.models.pytorch import Slot
+from nn.network import containers
 from nn.network.backpropagation import Chain, train_on_batch
-from nn.network.optimizers import AdamW, Muon, WeightDecay
+from nn.network.optimizers import AdamW, Clipped, Muon, WeightDecay
 from nn.network.primitives import RANDOM_BITS, mostly_zeros, scramble
 from nn.network.registry import Array, Shape
 from nn.settings import Settings
@@ -36,13 +37,13 @@ class Step:
     shape: Shape  # in which the first layer takes a sample
     classes: int
     smoothing: float
-    network: Chain
+    network: Any
     cost: Any
     learned: list[tuple[Any, str, Any]]
 
     def train(self, x: Array, labels: Array, rate: Array, key: Array, strength: Array) -> tuple[Array, Array]:
         """Learn from one batch. Returns each sample's cost, and the output neuron that won."""
-        parts: list[Any] = [self.distortion, *self.network.layers]
+        parts: list[Any] = [self.distortion, *containers.parts(self.network).values()]
         for number, part in enumerate(parts):
             if hasattr(part, "key"):
                 part.key = scramble(key, number)
@@ -62,12 +63,13 @@ class Trainer:
         """`samples` is how many of the inputs an epoch trains on."""
         self.settings, self.dtype, self.batch_size = settings, network.dtype, min(settings.batch_size, samples)
         self.steps = math.ceil(samples / self.batch_size)
-        values = inputs.width + sum(math.prod(module.shape) for module in network.body)
+        values = inputs.width + sum(module.values for module in network.body)
         limits.check(self.batch_size * values, limits.BATCH_VALUES, "activations in a batch")
         self.layers, self._targets = network.layers(), targets
         self._tables = [table_of(inputs), targets.astype(np.int32)[:, None]]
-        self._holders = {slot.name: (self.layers[slot.module], slot) for slot in network.slots}
+        self._holders = {slot.name: (slot.holder(self.layers[slot.module]), slot) for slot in network.slots}
         cost, optimizer = plugins.named("cost", settings.cost), plugins.named("optimizer", settings.optimizer)
+        chain = Chain(*in_running_order(self.layers))
         step = Step(
             scale=Scale(inputs),
             distortion=Distortion(network.shape, settings) if settings.augments else None,
@@ -75,19 +77,20 @@ class Trainer:
             shape=network.modules[0].takes,
             classes=network.modules[-1].shape[0],
             smoothing=settings.label_smoothing if settings.cost == "cross-entropy" else 0,
-            network=Chain(*in_running_order(self.layers)),
+            network=Clipped(chain, settings.clip) if settings.clip else chain,
             cost=cost(),
             learned=list(self._with_optimizers(network.slots, optimizer)),
         )
         distortion = step.distortion and tuple(vars(step.distortion).values())
-        others = cost, optimizer, settings.weight_decay, step.smoothing, step.scale.key, distortion, step.is_sparse
+        numbers = settings.weight_decay, settings.clip, step.smoothing
+        key = key_of(network.body, cost, optimizer, numbers, step.scale.key, distortion, step.is_sparse)
         work = 3 * samples * multiply_adds(network.body)  # forward, and two gradients
-        self._engine = engine_for(step.train, self.dtype, settings, key_of(network.body, *others), work)
+        self._engine = engine_for(step.train, self.dtype, settings, key, work)
 
     def _with_optimizers(self, slots: list[Slot], optimizer_class: type) -> Iterator[tuple[Any, str, Any]]:
         """An optimizer's arrays are state too. Adam's v for "0.weight" is called "v.0.weight"."""
         for slot in slots:
-            layer, decay = self.layers[slot.module], self.settings.weight_decay
+            layer, decay = self._holders[slot.name][0], self.settings.weight_decay
             if slot.attribute not in getattr(layer, "learns", ()):
                 continue
             w = getattr(layer, slot.attribute)
@@ -119,4 +122,4 @@ class Trainer:
     def restore(self, tensors: Arrays) -> None:
         for name, tensor in tensors.items():
             holder, slot = self._holders[name]
-            slot.put(tensor, holder, self.dtype)
+            getattr(holder, slot.attribute)[...] = slot.for_layer(tensor)  # in place, as predictions share the arrays

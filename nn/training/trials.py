@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from nn.compiler.tracing import contents
+from nn.compiler.tracing import contents, found_at
 from nn.errors import Error
-from nn.models.architecture import instance
 from nn.models.engines import Uncompiled, engine_for
+from nn.models.module import instance
+from nn.network import containers
 from nn.network.registry import Array, Shape
 from nn.settings import Settings
 
@@ -57,7 +58,10 @@ def _resumed(start: Any, running: Any) -> Any:
 
 def _unsaved(start: Any, running: Any) -> dict[str, Any]:
     """The Python numbers that it holds, and the arrays that it made at the start inside lists and the like."""
-    at_first = {path for path, x in contents(start) if isinstance(x, np.ndarray) and len(path) > 1}
+    layers, arrays = set(map(id, containers.parts(start).values())), contents(start)
+    at_first = {
+        path for path, x in arrays if isinstance(x, np.ndarray) and id(found_at(start, path[:-1])) not in layers
+    }
     held = [*contents(running), *(((name,), x) for name, x in vars(type(running)).items())]
     return {
         path[0] + "".join(f"[{key!r}]" for key in path[1:]): np.array(x)
@@ -77,7 +81,7 @@ class Trial:
     @property
     def holders(self) -> list[Any]:
         """The objects whose arrays are saved."""
-        return [self.subject]
+        return list(containers.parts(self.subject).values())
 
 
 @dataclass
@@ -87,13 +91,13 @@ class LayerTrial(Trial):
 
     def step(self, x: Array, delta: Array) -> list[Array]:
         x, layer = x.reshape(SAMPLES, *self.takes), self.subject
-        if hasattr(layer, "key"):
-            layer.key = np.floor(1000 * abs(x).max())
+        for part in (part for part in self.holders if hasattr(part, "key")):
+            part.key = np.floor(1000 * abs(x).max())
         results = [layer.predict(x.copy())] if hasattr(layer, "predict") else []
         results += [layer.forward(x.copy()).copy(), layer.backward(delta.reshape(SAMPLES, *self.gives).copy())]
-        for name in getattr(layer, "learns", ()):
-            w = getattr(layer, name)
-            w -= RATE / delta.size * getattr(layer, f"d{name}")
+        for part, name in containers.learned(layer).values():
+            w = getattr(part, name)
+            w -= RATE / delta.size * getattr(part, f"d{name}")
         return results
 
 
