@@ -43,7 +43,7 @@ def test_gradients_agree_with_finite_differences_of_the_cost():
     [
         ("conv8x5,pool2,conv8x5,pool2,conv8x5", (28, 28, 1), "layer 5 .*conv8x5.*5x5.*4x4"),
         ("conv8x3", (1, 1, 30), "layer 1 .*--image-shape"),
-        ("30,pool2", (28, 28, 1), "layer 2 .*after a dense"),
+        ("30,pool2", (28, 28, 1), "layer 2 .*needs an image"),
         ("conv8,10", (28, 28, 1), "layer 1 .*'conv8'"),
         ("pool2,linear", (28, 28, 1), "layer 1 .*linear"),
         ("30,,10", (28, 28, 1), "layer 2"),
