@@ -1,5 +1,5 @@
 # Each target wraps one line that also works without make; see docs/assignment.md.
-PYTHON ?= python3
+PYTHON ?= $(if $(filter Windows_NT,$(OS)),py,python3)
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 RUN := $(BIN)/python
 ARGS ?=
@@ -10,10 +10,15 @@ ARGS ?=
 help: ## List the targets. Pass options with ARGS="..."
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
 
+# A .venv that an old Python made, or that is only half made, would be in the way of the next try.
+IS_NEW_ENOUGH := -c "import sys; sys.exit(sys.version_info < (3, 11))"
+
 $(RUN):
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) $(IS_NEW_ENOUGH) || { echo "This needs Python 3.11 or newer, and $(PYTHON) is $$($(PYTHON) -V 2>&1). Install a newer one, and name it: make PYTHON=python3.12 $(MAKECMDGOALS)" >&2; exit 1; }
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
 .venv/base.done: pyproject.toml | $(RUN)
+	@$(RUN) $(IS_NEW_ENOUGH) || { echo "This needs Python 3.11 or newer, and .venv has $$($(RUN) -V 2>&1). Delete .venv, and run make again." >&2; exit 1; }
 	$(RUN) -m pip install --quiet --editable .
 	@touch $@
 

@@ -9,6 +9,12 @@ from nn.sweep.running import Sweep
 
 MAIN = ("hidden", "epochs", "batch_size", "learning_rate", "seed", "activation", "cost", "optimizer")
 BY_TEST = "Settings are ranked by test accuracy, as the assignment asks, so the best figure is slightly optimistic."
+SATURATION = (
+    "Such a neuron is stuck near 0 or 1, where the sigmoid's slope is almost zero. That slope is a factor of its error "
+    "(BP1), so it hardly learns, and its class is almost never recognised. Large starting weights or a high learning "
+    "rate can put it there."
+)
+MOST_LISTED = 4
 
 
 def settings_in_words(settings: Settings, leave_out: tuple[str, ...] = ()) -> str:
@@ -61,8 +67,39 @@ def ranked(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return sorted((row for row in rows if not math.isnan(row["median"])), key=lambda row: -row["median"])
 
 
+def listed(names: list[str], noun: str) -> str:
+    """Such as "a, b and c". Names that hold commas would run together, so they are only counted, as many are."""
+    if len(names) > MOST_LISTED or (len(names) > 1 and any("," in name for name in names)):
+        return f"{len(names)} {noun}"
+    return f"{', '.join(names[:-1])} and {names[-1]}" if names[1:] else names[0]
+
+
 def maxima(rows: list[dict[str, Any]]) -> str:
-    return "Maximum test accuracy: " + "; ".join(f"{percent(row['median'])} with {row['name']}" for row in rows) + "."
+    each = [f"{percent(row['median'])} with {row['name']}" for row in rows]
+    of_seeds = f", as the median of {len(rows[0]['runs'])} seeds," if len(rows[0]["runs"]) > 1 else ""
+    return f"The maximum test accuracy{of_seeds} is {', '.join(each[:-1])}{' and ' if each[1:] else ''}{each[-1]}."
+
+
+def saturation(neurons: dict[str, list[int]], classes: list[str]) -> list[str]:
+    """`neurons` are the saturated ones of each run."""
+    if not (runs := {name: [classes[j] for j in each] for name, each in neurons.items() if each}):
+        return []
+    lines = [
+        f"In {name}, the output for class {stuck[0]} is saturated."
+        if len(stuck) == 1
+        else f"In {name}, the outputs for {listed(stuck, 'of the classes')} are saturated."
+        for name, stuck in runs.items()
+    ]
+    if len(lines) > MOST_LISTED:
+        lines = [f"In {len(runs)} of the {len(neurons)} runs, at least one output is saturated."]
+    return [" ".join([*lines, SATURATION])]
+
+
+def saturated_runs(sweep: Sweep, classes: list[str]) -> list[str]:
+    shown = [*sweep.plan.varied, *(["seed"] if len(sweep.plan.grid["seed"]) > 1 else [])]
+    names = [in_words({name: getattr(each.settings, name) for name in shown}) for each in sweep.outcomes]
+    neurons = {f"the run with {name}": each.saturated for name, each in zip(names, sweep.outcomes, strict=True)}
+    return saturation(neurons, classes)
 
 
 def verdict(sweep: Sweep, rows: list[dict[str, Any]]) -> list[str]:
@@ -80,13 +117,9 @@ def verdict(sweep: Sweep, rows: list[dict[str, Any]]) -> list[str]:
     close = [row["name"] for row in others if best["median"] - row["median"] < noise]
     lines = [f"The most accurate is {best['name']}, with {percent(best['median'])}."]
     if close:
-        names = "; ".join(close) if len(close) <= 4 else f"{len(close)} other settings"
-        lines.append(
-            f"Its lead over {names} is less than the noise of {100 * noise:.2f} points ({source}), "
-            "so that order may be chance."
-        )
+        lines.append(f"It leads {listed(close, 'other settings')} by less than the noise, so that order may be chance.")
     elif others:
-        lines.append(
-            f"Its lead over every other setting is more than the noise of {100 * noise:.2f} points ({source})."
-        )
+        lines.append("It leads every other setting by more than the noise.")
+    if others:
+        lines[-1] += f" The noise is {100 * noise:.2f} points, which is {source}."
     return lines

@@ -21,7 +21,6 @@ from nn.files.streams import naming
 from nn.models import saved
 from nn.models.history import Epoch
 from nn.plots import style
-from nn.sweep.plan import Plan
 from nn.sweep.running import Sweep
 from nn.training.run import Run
 
@@ -38,10 +37,8 @@ def run(options: Options) -> Finding:
         require("torch")
     sweeps, table, method = {}, [["Network", "Final test accuracy", "Training seconds"]], []
     for name, config in networks.items():
-        plan = Plan.read(path.parent / config, 1, folder / Path(config).stem)
-        plan = replace(
-            plan, job=course.located(plan.job, options.data_dir), fixed=plan.fixed | {"threads": limits.cores()}
-        )
+        plan, _ = course.plan_for(path.parent / config, replace(options, seeds=1), folder / Path(config).stem)
+        plan = replace(plan, fixed=plan.fixed | {"threads": limits.cores()})
         sweep, frame, _ = conduct(plan, 1, options.fresh, None, force=options.force)
         answers.settings_of(sweep, frame)  # refuses a run without a test accuracy
         sweeps[name] = sweep

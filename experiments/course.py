@@ -8,25 +8,29 @@ from typing import Any
 
 import click
 
-from experiments import CONFIGS, ROOT, sheet
+from experiments import CONFIGS, choices, data_sets, sheet
+from experiments.data_sets import DataSet
 from nn import cli
 from nn.cli.options import PATH, force
 from nn.cli.sweep import conduct, sweep_options
 from nn.cli.terminal import say
-from nn.data.label_files import packed_or_not
 from nn.files.guard import Guard, Kind
 from nn.settings import Job
 from nn.sweep.plan import Plan
 from nn.sweep.running import Sweep
 
-data_option = click.option(
-    "--data-dir", type=PATH, help="The folder with your copy of the course's files.  [default: data]"
-)
+IN_THE_REPORT = ("baseline", "sweep-lr", "sweep-batch", "sweep-best")
+ABOUT_DATA = ("data", "data_dir")
+DATA_OPTIONS = [
+    click.option("--data", type=PATH, help="A config that names another data set, such as configs/data-fashion.toml."),
+    click.option("--data-dir", type=PATH, help="The folder with your copy of the data's files.  [default: data]"),
+]
 
 
 @dataclass(frozen=True)
 class Options:
     results_dir: Path
+    data: Path | None = None
     data_dir: Path | None = None
     config: Path | None = None
     seeds: int | None = None
@@ -35,6 +39,7 @@ class Options:
     scheduler: str | None = None
     force: bool = False
     pytorch: bool = False
+    answers: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,9 @@ class Finding:
     table: list[list[str]] = field(default_factory=list)  # its first row is the header
     method: list[str] = field(default_factory=list)  # the settings and the files
     working: list[str] = field(default_factory=list)
+    excerpt: list[str] = field(default_factory=list)  # of the working, if the report should not show it all
+    code: str = ""
+    predictions: list[Path] = field(default_factory=list)  # to hand in
 
 
 def keep(finding: Finding, folder: Path, guard: Guard) -> None:
@@ -55,30 +63,28 @@ def keep(finding: Finding, folder: Path, guard: Guard) -> None:
     guard.write_text(folder / "finding.json", Kind.RESULT, json.dumps(facts, indent=1))
 
 
-def kept(folder: Path) -> list[Finding]:
+def kept(folder: Path, job: Job) -> list[Finding]:
+    """The stored finding, if there is one and it is about this job's data."""
     try:
         facts = json.loads((folder / "finding.json").read_bytes())
-        return [Finding(**facts | {"plots": [folder / name for name in facts["plots"] if (folder / name).is_file()]})]
+        plots = [folder / name for name in facts["plots"] if (folder / name).is_file()]
+        is_about_it = job.train_x and any(job.train_x.name.removesuffix(".gz") in line for line in facts["method"])
+        return [Finding(**facts | {"plots": plots})] if is_about_it else []
     except (OSError, ValueError, KeyError, TypeError):
         return []
 
 
-def locate(path: Path, data_dir: Path | None) -> Path:
-    """A file that one of the project's configs names, or the student's copy of it."""
-    wanted = data_dir / path.name if data_dir else ROOT / path
-    return next((each for each in packed_or_not(wanted) if each.exists()), wanted)
+def plan_for(config: Path, options: Options, folder: Path) -> tuple[Plan, DataSet]:
+    plan = Plan.read(config, options.seeds, folder)
+    data = data_sets.chosen(plan.job, options.data, options.data_dir)
+    return replace(plan, job=data.job, fixed=plan.fixed | data.settings), data
 
 
-def located(job: Job, data_dir: Path | None) -> Job:
-    names = [name for name in ("train_x", "train_y", "test_x", "test_labels") if getattr(job, name)]
-    paths: dict[str, Any] = {name: locate(getattr(job, name), data_dir) for name in names}
-    return replace(job, **paths)
-
-
-def sweep(name: str, options: Options) -> tuple[Sweep, Any, list[Path]]:
-    plan = Plan.read(options.config or CONFIGS / f"{name}.toml", options.seeds, options.results_dir / name)
-    plan = replace(plan, job=located(plan.job, options.data_dir))
-    return conduct(plan, options.jobs, options.fresh, options.scheduler, force=options.force)
+def sweep(name: str, options: Options) -> tuple[Sweep, Any, list[Path], list[str]]:
+    """Returns the sweep, its table, its plots, and the names of the classes."""
+    plan, data = plan_for(options.config or CONFIGS / f"{name}.toml", options, options.results_dir / name)
+    work, frame, plots = conduct(plan, options.jobs, options.fresh, options.scheduler, force=options.force)
+    return work, frame, plots, data.names_of(work.data.preparation.classes)
 
 
 def run_script(
@@ -90,11 +96,15 @@ def run_script(
 ) -> None:
     """Make an experiment a command, and run it."""
 
-    def main(**options: Any) -> None:
-        say("", *experiment(Options(**options)).answers)
+    def main(**given: Any) -> None:
+        options = Options(**given)
+        say("", *experiment(options).answers)
+        if (name := Path(config or "").stem) in IN_THE_REPORT:
+            own, data = ({key: given.get(key) for key in keys} for keys in (("config", "seeds"), ABOUT_DATA))
+            choices.keep(options.results_dir, **{name: own, "data": data})
 
-    command = data_option(sheet.results_option()(force(sweep_options(main) if sweeps else main)))
+    command = sheet.results_option()(force(sweep_options(main) if sweeps else main))
     command = sheet.config_option(config)(command) if config else command
-    for option in own_options:
+    for option in *DATA_OPTIONS, *own_options:
         command = option(command)
     cli.run(lambda: click.command(help=description)(command))

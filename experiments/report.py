@@ -1,23 +1,78 @@
-"""Run whichever experiments are missing or stale, and write them up on one page."""
+"""Run whichever experiments are missing or stale, and write them up on one page, with your words from answers.md."""
 
-from experiments import CONFIGS, baseline, course, handcalc, sweep_batch, sweep_best, sweep_lr
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from experiments import CONFIGS, ROOT, baseline, choices, course, handcalc, own_words, sweep_batch, sweep_best, sweep_lr
 from experiments.course import Finding, Options
 from experiments.page import page
 from experiments.part2 import questions
+from nn.cli.options import PATH
+from nn.cli.terminal import say
 from nn.files.guard import Guard, Kind
+from nn.network import backpropagation
+
+SWEEPS = {"sweep-lr": sweep_lr, "sweep-batch": sweep_batch, "sweep-best": sweep_best}
+answers_option = click.option(
+    "--answers", type=PATH, default=ROOT / "answers.md", show_default=True, help="Your name and your written answers."
+)
 
 
 def run(options: Options) -> Finding:
-    path, guard = options.results_dir / "report.html", Guard(force=options.force)
+    assert options.answers
+    results, path = options.results_dir, options.results_dir / "report.html"
+    guard = Guard([options.answers], options.force)
     guard.claim(path, Kind.RESULT)
-    findings = [handcalc.run(CONFIGS / "handcalc.toml", options.results_dir, guard)]
-    findings += [experiment.run(options) for experiment in (baseline, sweep_lr, sweep_batch, sweep_best)]
-    findings += course.kept(options.results_dir / "search") + course.kept(options.results_dir / "compare")
-    findings += questions.findings(options.results_dir, guard)
-    guard.write_text(path, Kind.RESULT, page("A neural network for handwritten digits", findings))
+    if own_words.begin(options.answers):
+        say(f"Made {options.answers}, for your name and your written answers.")
+    own_words.read(options.answers)  # a fault in it shows before the training
+    chosen = _as_last_chosen(options)
+
+    def own(name: str) -> Options:
+        return replace(options, **chosen.get(name, {}), **chosen["data"])
+
+    part_a = handcalc.run(chosen.get("handcalc", {}).get("config", CONFIGS / "handcalc.toml"), results, guard)
+    first, data = baseline.run(own("baseline")), baseline.data_set(own("baseline"))
+    findings = [implementation(), part_a, first, *(experiment.run(own(name)) for name, experiment in SWEEPS.items())]
+    findings += [each for name in ("search", "compare") for each in course.kept(results / name, data.job)]
+    findings += [*questions.findings(results, guard, chosen), Finding("Question 4: reinforcement learning", [])]
+    words = own_words.read(options.answers)  # it may have been edited meanwhile
+    guard.write_text(path, Kind.RESULT, page(f"A neural network for {data.subject}", findings, words))
+    choices.keep(results, **chosen)
+    lines = [f"Wrote {path}. Open it in a browser, and print it for a PDF."]
+    if words.blank:
+        lines.append(f"Still blank in {options.answers}: {', '.join(words.blank)}.")
     plots = [plot for finding in findings for plot in finding.plots]
-    return Finding("The report", [f"Wrote {path}. Open it in a browser, and print it for a PDF."], plots)
+    return Finding("The report", lines, plots, predictions=first.predictions)
+
+
+def _as_last_chosen(options: Options) -> choices.Choices:
+    """Each experiment's options are those of its last run, unless this command gives others."""
+    chosen = choices.last(options.results_dir)
+    given = {name: getattr(options, name) for name in course.ABOUT_DATA if getattr(options, name)}
+    chosen["data"] = given or chosen.get("data", {})
+    for name in SWEEPS if options.seeds else ():
+        chosen[name] = chosen.get(name, {}) | {"seeds": options.seeds}
+    for name, its_options in chosen.items():
+        flags = [
+            f"--{option.replace('_', '-')} {value}"
+            for option, value in its_options.items()
+            if value not in (getattr(options, option, None), CONFIGS / f"{name}.toml")
+        ]
+        if flags:
+            say(f"As you last chose for {name}: {' '.join(flags)}")
+    return chosen
+
+
+def implementation() -> Finding:
+    found = (
+        "This is nn/network/backpropagation.py, which holds the network, its cost, backpropagation and the update. "
+        "The program compiles this very code to machine code; with --engine numpy it runs as it is written."
+    )
+    return Finding("The implementation", [found], code=Path(backpropagation.__file__).read_text(encoding="utf-8"))
 
 
 if __name__ == "__main__":
-    course.run_script(run, __doc__, None)
+    course.run_script(run, __doc__, None, own_options=[answers_option])

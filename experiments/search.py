@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from experiments import CONFIGS, answers, course, sheet
+from experiments import CONFIGS, answers, course, data_sets, sheet
 from experiments.course import Finding, Options
 from nn.cli.sweep import conduct
 from nn.cli.terminal import say
@@ -33,7 +33,8 @@ def run(options: Options) -> Finding:
             known(values["final"], SETTINGS),
         )
         replace(fixed, **final)
-        job = course.located(Job(**pick(values, JOB)), options.data_dir)
+    data = data_sets.chosen(Job(**pick(values, JOB)), options.data, options.data_dir)
+    job, fixed = data.job, replace(fixed, **data.settings)
     guard = Guard([*job.files, path], options.force)
     for name in "trials.csv", "best.toml", "summary.csv":
         guard.claim(folder / name, Kind.RESULT)
@@ -50,7 +51,7 @@ def run(options: Options) -> Finding:
     )
 
     chosen, validated = search.best()
-    best = pick(values, SETTINGS) | chosen | {"validation": 0} | final
+    best = pick(values, SETTINGS) | data.settings | chosen | {"validation": 0} | final
     remark = f"Chosen from {len(rows)} trials by validation accuracy ({validated:.2%})."
     guard.write_text(folder / "best.toml", Kind.RESULT, as_config(job, best, remark))
     plan = Plan.read(folder / "best.toml", options.seeds or seeds, folder)

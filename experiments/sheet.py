@@ -21,6 +21,18 @@ def results_option(folder: Path = RESULTS) -> Any:
     return click.option("--results-dir", type=PATH, default=folder, show_default=True, help="Where the results go.")
 
 
+def choice(values: dict[str, Any], key: str, *choices: str) -> str:
+    """A config's word. The first choice is the default."""
+    word = values.get(key, choices[0])
+    if not isinstance(word, str) or word.lower() not in choices:
+        raise Error(f"{key} must be {' or '.join(choices)}, not {word!r}")
+    return word.lower()
+
+
+def are_distributions(rows: np.ndarray, tolerance: float) -> bool:
+    return bool((rows >= 0).all() and (np.abs(rows.sum(-1) - 1) <= tolerance).all())
+
+
 def numbers(
     values: dict[str, Any],
     key: str,

@@ -12,14 +12,14 @@ from nn.files.guard import Guard, Kind
 
 LEAST_NOISE = 0.05  # of a timing, as a share of it
 WHY = (
-    "An epoch does the same arithmetic on every sample whatever the batch size; only the number of updates changes. "
-    "In NumPy each update pays for a round of Python calls and rewrites every weight, so the time follows the number "
-    "of updates. Here an update is compiled and touches only the weights of inked pixels, so the time changes far less."
+    "An epoch does the same arithmetic on every sample whatever the batch size, so only the number of updates changes. "
+    "In plain NumPy each update pays for a round of Python calls. This program compiles them away, so its times differ "
+    "far less."
 )
 
 
 def run(options: Options) -> Finding:
-    sweep, frame, plots = course.sweep("sweep-batch", options)
+    sweep, frame, plots, classes = course.sweep("sweep-batch", options)
     if sweep.plan.varied != ["batch_size"]:
         raise Error("this experiment's grid must vary batch_size alone; `neural_network.py sweep` runs any grid")
     rows = answers.settings_of(sweep, frame)
@@ -37,19 +37,26 @@ def run(options: Options) -> Finding:
     method = [
         "Seconds are the median of three epochs, timed in turns with nothing beside them, times the number of epochs."
     ]
-    found = [answers.maxima(rows), *answers.verdict(sweep, rows), *slowest(rows), WHY]
+    found = [
+        answers.maxima(rows),
+        *answers.verdict(sweep, rows),
+        *answers.saturated_runs(sweep, classes),
+        *slowest(rows),
+        WHY,
+    ]
     return Finding("Experiment 3: the batch size", found, plots, table, method + answers.method(sweep))
 
 
 def slowest(rows: list[dict[str, Any]]) -> list[str]:
     last, *others = sorted(rows, key=lambda row: -row["seconds"])
-    lines = [
-        f"The slowest is {last['name']}: {last['seconds']:.2f} s for {last['updates']:,} updates, "
-        f"against {others[-1]['seconds']:.2f} s for {others[-1]['updates']:,} with {others[-1]['name']}."
-    ]
+    lines = [f"The slowest is {last['name']}, which takes {last['seconds']:.2f} s for {last['updates']:,} updates."]
     if close := [row["name"] for row in others if last["seconds"] - row["seconds"] < max(last["noise"], row["noise"])]:
-        lines.append(f"Its time differs from that of {'; '.join(close)} by less than the noise of the timing.")
-    return lines
+        lines.append(f"That is within the timing's noise of {answers.listed(close, 'other batch sizes')}.")
+    fastest = others[-1]
+    lines.append(
+        f"The fastest is {fastest['name']}, which takes {fastest['seconds']:.2f} s for {fastest['updates']:,}."
+    )
+    return [" ".join(lines)]
 
 
 def draw(rows: list[dict[str, Any]], path: Path, guard: Guard) -> Path:

@@ -8,16 +8,16 @@ ROWS_SHOWN = 10
 
 
 def run(options: Options) -> Finding:
-    sweep, frame, plots = course.sweep("sweep-best", options)
+    sweep, frame, plots, classes = course.sweep("sweep-best", options)
     rows = answers.settings_of(sweep, frame)
     top = frame.max_test_accuracy.max()
     found = [f"The best test accuracy in {len(frame)} runs is {top:.2%}."]
     for index, epoch in frame.max_epoch[frame.max_test_accuracy == top].items():
-        found.append(
-            f"It was reached at epoch {epoch} with {answers.settings_in_words(sweep.outcomes[index].settings)}."
-        )
+        settings = answers.settings_in_words(sweep.outcomes[index].settings)
+        found.append(f"It was reached at epoch {epoch}, with these settings: {settings}.")
     found += answers.verdict(sweep, rows)[len(sweep.plan.grid["seed"]) == 1 :]
     sweep.guard.write_text(sweep.plan.folder / "best.txt", Kind.RESULT, "\n".join([*found, answers.BY_TEST, ""]))
+    found += answers.saturated_runs(sweep, classes)
     table = answers.table(answers.ranked(rows)[:ROWS_SHOWN])
     method = [
         f"The table has the best {len(table) - 1} of {len(rows)} settings; the heat map has all.",

@@ -5,9 +5,9 @@ from experiments.course import Finding, Options
 
 
 def run(options: Options) -> Finding:
-    sweep, frame, plots = course.sweep("sweep-lr", options)
+    sweep, frame, plots, classes = course.sweep("sweep-lr", options)
     rows = answers.settings_of(sweep, frame)
-    found = [answers.maxima(rows), *answers.verdict(sweep, rows)]
+    found = [answers.maxima(rows), *answers.verdict(sweep, rows), *answers.saturated_runs(sweep, classes)]
     return Finding("Experiment 2: the learning rate", found, plots, answers.table(rows), answers.method(sweep))
 
 

@@ -69,6 +69,7 @@ class Settings(Checked):
     learning_rate: float | None = setting(
         None, float, "The size of a step.  [default: 3.0, or one that suits the other options]", least=POSITIVE
     )
+    shuffle: bool = setting(True, bool, "Whether each epoch takes the samples in a new, random order.")
     seed: int = setting(0, int, "Fixes every random draw.")
     precision: str = setting("float32", str, "The arithmetic.", "float32", "float64")
     activation: str = setting("sigmoid", str, "Of the hidden layers, such as sigmoid, tanh, relu, leaky-relu or gelu.")
@@ -154,6 +155,11 @@ class Settings(Checked):
     def has_state(self) -> bool:
         """Whether resuming needs more than the model."""
         return self.optimizer != "sgd" or self.patience is not None
+
+    @property
+    def smoothing(self) -> float:
+        """The label smoothing that takes effect."""
+        return self.label_smoothing if self.cost == "cross-entropy" else 0
 
     @property
     def augments(self) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from experiments import sheet
+from experiments import choices, sheet
 from experiments.course import Finding
 from nn import cli
 from nn.cli import options
@@ -30,10 +30,11 @@ def show(finding: Finding) -> None:
     )
 
 
-def run_script(run: Callable[..., Finding], description: str | None, config: str, *more_options: Any) -> None:
+def run_script(run: Callable[..., Finding], description: str | None, default_config: str, *more_options: Any) -> None:
     def main(config: Path, results_dir: Path, force: bool, **more: Any) -> None:
         show(run(config, results_dir / "part2", Guard([config], force), **more))
+        choices.keep(results_dir, **{Path(default_config).stem: {"config": config, **more}})
 
-    for option in (options.force, *more_options, sheet.results_option(), sheet.config_option(config)):
+    for option in (options.force, *more_options, sheet.results_option(), sheet.config_option(default_config)):
         main = option(main)
     cli.run(lambda: click.command(help=description)(main))

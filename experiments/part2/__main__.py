@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from experiments import part2, sheet
+from experiments import choices, part2, sheet
 from experiments.part2 import kmeans, questions
 from nn import cli
 from nn.cli import options
@@ -16,8 +16,10 @@ from nn.files.guard import Guard
 @sheet.results_option()
 @options.force
 def main(table: Path | None, results_dir: Path, force: bool) -> None:
-    for finding in questions.findings(results_dir, Guard(force=force), table):
+    chosen = {"kmeans": {"table": table}, "som": {}, "em": {}}
+    for finding in questions.findings(results_dir, Guard(force=force), chosen):
         part2.show(finding)
+    choices.keep(results_dir, **chosen)
 
 
 cli.run(lambda: main)

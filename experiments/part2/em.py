@@ -11,7 +11,7 @@ from experiments import part2, sheet
 from experiments.course import Finding
 from experiments.part2 import point
 from nn.cli.terminal import table as aligned
-from nn.errors import Error
+from nn.errors import Error, counted
 from nn.files import outputs
 from nn.files.config import known, read_toml
 from nn.files.guard import Guard, Kind
@@ -63,9 +63,9 @@ def em(
     return steps
 
 
-def working(wins: np.ndarray, rounds: np.ndarray, steps: list[Estimate]) -> list[str]:
+def working(wins: np.ndarray, rounds: np.ndarray, steps: list[Estimate], first: int = 1) -> list[str]:
     lines, gamblers = [], range(len(steps[0].chances))
-    for number, (old, new) in enumerate(pairwise(steps), 1):
+    for number, (old, new) in enumerate(pairwise(steps), first):
         shares = old.responsibilities
         rows = [
             [i + 1, f"{wins[i]} of {rounds[i]}", *(f"{share:.4f}" for share in row)]
@@ -82,6 +82,15 @@ def working(wins: np.ndarray, rounds: np.ndarray, steps: list[Estimate]) -> list
             f"Weights {point(new.weights)}, log-likelihood {new.log_likelihood:.6f}",
         ]
     return lines
+
+
+def excerpt(wins: np.ndarray, rounds: np.ndarray, steps: list[Estimate]) -> list[str]:
+    """The first two iterations, and the last."""
+    last = len(steps) - 1
+    if last <= 3:
+        return working(wins, rounds, steps)
+    between = "Iteration 3 is left out." if last == 4 else f"Iterations 3 to {last - 1} are left out."
+    return [*working(wins, rounds, steps[:3]), "", between, *working(wins, rounds, steps[-2:], last)]
 
 
 def draw(steps: list[Estimate], path: Path, guard: Guard) -> None:
@@ -130,14 +139,15 @@ def run(config: Path, folder: Path, guard: Guard) -> Finding:
     guard.write_text(folder / "em.csv", Kind.RESULT, outputs.as_csv([header, *rows]))
     draw(steps, folder / "em.png", guard)
     first, last = (", ".join(f"{chance:.2f}" for chance in steps[i].chances) for i in (1, -1))
-    found = f"After one step the chances are ({first}), and after {len(steps) - 1} they are ({last})."
+    found = f"After one step the chances are ({first}), and after {counted(len(steps) - 1, 'step')} they are ({last})."
     method = f"The mixing weights are {'learned, and end' if learn else 'fixed'} at {point(steps[-1].weights)}."
     return Finding(
-        "Part II: EM for a mixture of binomials",
+        "Question 3: EM for a mixture of binomials",
         [found],
         [folder / "em.png"],
         method=[method],
         working=working(wins, rounds, steps),
+        excerpt=excerpt(wins, rounds, steps),
     )
 
 

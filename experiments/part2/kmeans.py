@@ -151,7 +151,7 @@ def run(config: Path, folder: Path, guard: Guard, table: Path | None = None) -> 
         f"{table}: {len(points)} rows of {', '.join(names)}."
         + f" This table is made up; name your own in {config}." * made_up
     )
-    title = "Part II: k-means" + ", on a made-up table" * made_up
+    title = "Question 1: k-means" + ", on a made-up table" * made_up
     return Finding(title, found, [folder / "kmeans.png"], method=[method], working=working(points, start, steps))
 
 

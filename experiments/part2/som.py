@@ -114,7 +114,11 @@ def run(config: Path, folder: Path, guard: Guard) -> Finding:
     moves = " ".join(f"Neuron {i + 1} moves to {point(new[i])}." for i in moved)
     found = f"Neuron {winner} wins. {moves}" + " The others stay." * (len(moved) < len(weights))
     return Finding(
-        "Part II: a self-organising map", [found], [folder / "som.png", folder / "som-radius.png"], table, working=lines
+        "Question 2: a self-organising map",
+        [found],
+        [folder / "som.png", folder / "som-radius.png"],
+        table,
+        working=lines,
     )
 
 

@@ -6,6 +6,7 @@ import click
 from click_default_group import DefaultGroup
 
 from nn.cli.describe import describe
+from nn.cli.draw import draw
 from nn.cli.evaluate import evaluate
 from nn.cli.export import export
 from nn.cli.predict import predict
@@ -48,5 +49,5 @@ def group(context: click.Context) -> None:
         click.echo(context.get_help())
 
 
-for command in train, predict, evaluate, score, describe, export, sweep:
+for command in train, predict, evaluate, score, describe, draw, export, sweep:
     group.add_command(command)

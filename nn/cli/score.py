@@ -20,16 +20,19 @@ from nn.settings import JOB, Job
 def score(labels: Path, predictions: tuple[Path, ...], output: Path | None, force: bool, **flags: Any) -> None:
     """Mark prediction files against the true labels.
 
-    They may come from any program: a column, a row, one-hot or score rows, or Kaggle's layout.
+    They may come from any program: a column, a row, one-hot or score rows, or Kaggle's layout. A folder or a zip
+    may hold one student's hand-in, or a whole class's.
     """
-    from nn.evaluation import marking
+    from nn.evaluation import hand_ins, marking
     from nn.files import outputs
     from nn.files.guard import Guard, Kind
 
     guard, job = Guard([labels, *predictions], force), Job(**options.given(flags))
     guard.claim(output, Kind.MARKS)
     key = marking.Key.read(labels, job)
-    marks = [(str(path.absolute()), *key.mark(path)) for path in predictions]
+    not_theirs = [labels, output] if output else [labels]
+    found = [each for path in predictions for each in hand_ins.found_in(path, labels, not_theirs)]
+    marks = [(str(mark.path.absolute()), mark.accuracy, "; ".join(mark.notes)) for mark in key.marks(found)]
     lines = table(
         [["file", "accuracy"], *([name, "none" if share is None else f"{share:.2%}"] for name, share, _ in marks)]
     )

@@ -1,7 +1,8 @@
 """What `train` does: check, read, train, write."""
 
 import time
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,10 +19,12 @@ from nn.files.guard import Guard, Kind, same_file
 from nn.files.streams import naming
 from nn.models import history, saved
 from nn.models.model import Model
+from nn.models.network import Network
 from nn.settings import Job, Settings
-from nn.training import advice
+from nn.training import advice, defaults, given_start, gradients
 from nn.training.checkpoints import Checkpoints
 from nn.training.run import Run
+from nn.training.start import new_network
 
 
 @dataclass(frozen=True)
@@ -31,36 +34,49 @@ class Files:
     config: Path | None
     history: Path | None
     plot: Path | None
-    model: Path | None
+    gradients: Path | None
+    save_model: Path | None
     resume: Path | None
+    start_from: Path | None
     preview: Path | None
 
 
 def train(job: Job, chosen: dict[str, Any], files: Files, cached: bool, force: bool) -> None:
-    start = saved.load_to_resume(files.resume) if files.resume else None
-    settings = replace(start.settings if start else Settings(), **chosen)
+    resumed = saved.load_to_resume(files.resume) if files.resume else None
+    pretrained = given_start.model_in(files.start_from) if files.start_from else None
+    inherited = vars(resumed.settings) if resumed else given_start.settings_of(pretrained) if pretrained else {}
+    settings, earlier = Settings(**inherited | chosen), resumed or pretrained
     guard = _guard(job, files, force)
     if idle := settings.idle():
         warn(f"{' and '.join(idle)} can have no effect with the other settings")
-    checkpoints = Checkpoints(files.model, guard, files.resume) if files.model else None
-    data = problem.load(job, settings, cached, start.preparation if start else None)
+    checkpoints = Checkpoints(files.save_model, guard, files.resume) if files.save_model else None
+    data = problem.load(job, settings, cached, earlier.preparation if earlier else None, fine_tunes=bool(pretrained))
     say(*data.notes)
     for fault in data.faults:
         warn(fault)
-    if start:
+    if resumed:
         with naming(files.resume):
-            run = Run.resume(data, settings, start)
-        say(f"Resuming {files.resume} after epoch {len(start.history)}")
+            run = Run.resume(data, settings, resumed, with_costs=bool(files.history))
+        say(f"Resuming {files.resume} after epoch {len(resumed.history)}")
     else:
-        run = Run(data, settings)
+        start = _start_from(files.start_from, pretrained, data, settings) if files.start_from else None
+        run = Run(data, settings, start, with_costs=bool(files.history))
     if (run.settings.learning_rate, run.settings.init) != (settings.learning_rate or 3, settings.init or "normal"):
-        say(f"Training with learning rate {run.settings.learning_rate:g} and init {run.settings.init}")
+        init = "" if files.start_from else f" and init {run.settings.init}"
+        say(f"Training with learning rate {run.settings.learning_rate:g}{init}")
     if files.preview:
         _preview(run, files.preview, guard)
-    if files.plot:
+    if files.plot or files.gradients:
         load_meanwhile("nn.plots.curves", "matplotlib")
+    gradient_sizes = {}
+
+    def measure_gradients() -> None:
+        if files.gradients:
+            gradient_sizes[len(run.history)] = gradients.sizes(run)
+
+    measure_gradients()
     try:
-        show_epochs(run, checkpoints)
+        show_epochs(run, checkpoints, measure_gradients)
     except KeyboardInterrupt:
         if checkpoints and run.progress.epochs:
             checkpoints.save_draft(run.model())
@@ -76,6 +92,8 @@ def train(job: Job, chosen: dict[str, Any], files: Files, cached: bool, force: b
         writes.append(partial(guard.write_text, files.history, Kind.HISTORY, history.as_table(model.history)))
     if files.plot:
         writes.append(partial(plot, model, files.plot, guard))
+    if files.gradients:
+        writes.append(partial(_plot_gradients, gradient_sizes, files.gradients, guard))
     failures = []
     for write in writes:  # one locked file must not cost the others
         try:
@@ -89,6 +107,16 @@ def train(job: Job, chosen: dict[str, Any], files: Files, cached: bool, force: b
     fail_for(data.faults)
 
 
+def _start_from(path: Path, model: Model | None, data: problem.Problem, settings: Settings) -> Network:
+    classes = data.preparation.classes
+    network = new_network(defaults.resolve(settings), data.preparation.shape, len(classes))
+    with naming(path):
+        network = given_start.from_model(network, model, classes) if model else given_start.from_arrays(network, path)
+    has_other_classes = model and model.preparation.classes != classes
+    say(f"Starting from {path}" + (", with a new output layer, as the classes differ" if has_other_classes else ""))
+    return network
+
+
 def _guard(job: Job, files: Files, force: bool) -> Guard:
     siblings = label_files.siblings(job.test_x) if job.test_x else []
     test_labels = [path for path in (job.test_labels, *siblings) if path]
@@ -99,13 +127,17 @@ def _guard(job: Job, files: Files, force: bool) -> Guard:
         )
     resumed = [files.resume, saved.companion(files.resume)] if files.resume else []
     goes_on_in_place = (
-        files.resume and files.model and any(same_file(files.resume, each) for each in saved.names(files.model))
+        files.resume
+        and files.save_model
+        and any(same_file(files.resume, each) for each in saved.names(files.save_model))
     )
-    guard = Guard([*job.files, *siblings, files.config, *([] if goes_on_in_place else resumed)], force)
+    guard = Guard(
+        [*job.files, *siblings, files.config, files.start_from, *([] if goes_on_in_place else resumed)], force
+    )
     guard.claim(job.predictions, Kind.PREDICTIONS)
     guard.claim(files.history, Kind.HISTORY)
-    plots.claim(guard, files.plot)
-    plots.claim(guard, files.preview)
+    for path in files.plot, files.gradients, files.preview:
+        plots.claim(guard, path)
     return guard
 
 
@@ -114,7 +146,9 @@ def _save(checkpoints: Checkpoints, model: Model) -> None:
     say(f"Saved the model to {checkpoints.path}")
 
 
-def show_epochs(run: Run, checkpoints: Checkpoints | None = None) -> None:
+def show_epochs(
+    run: Run, checkpoints: Checkpoints | None = None, after_each: Callable[[], None] = lambda: None
+) -> None:
     total = run.settings.epochs
     with progress(total, "epochs", len(run.history)) as move:
         for epoch in run.epochs(lambda part: move(len(run.history) + part)):
@@ -124,6 +158,7 @@ def show_epochs(run: Run, checkpoints: Checkpoints | None = None) -> None:
             if epoch.test_accuracy is not None:
                 figures.append(f"test {epoch.test_accuracy:6.2%}")
             say(f"Epoch {epoch.epoch:{len(str(total))}}/{total}  {'  '.join(figures)}  {epoch.seconds:.3f} s")
+            after_each()
             if checkpoints and time.monotonic() > checkpoints.due:
                 try:
                     checkpoints.save_draft(run.model(), rescue=False)
@@ -151,6 +186,12 @@ def _preview(run: Run, path: Path, guard: Guard) -> None:
     images[::columns] = rows.take(order[::columns])
     title = "Each row: a sample, then as augmentation changes it"
     style.save(pictures.tiles(run.problem.preparation.as_images(images), title, columns=columns), path, guard)
+
+
+def _plot_gradients(sizes: dict[int, dict[str, float]], path: Path, guard: Guard) -> None:
+    from nn.plots import curves, style
+
+    style.save(curves.gradients(sizes), path, guard)
 
 
 def plot(model: Model, path: Path, guard: Guard) -> None:

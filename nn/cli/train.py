@@ -1,6 +1,7 @@
 """`train`: its arguments and options."""
 
 import difflib
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,10 @@ USAGE = " ".join(ARGUMENTS.values())
     help="Save the model as FILE.safetensors. The last two arguments become optional.",
 )
 @click.option("--resume", type=options.PATH, help="Train this saved model on, until the total is --epochs.")
+@click.option("--start-from", type=options.PATH, help="Take the starting weights from this model or .npz file.")
+@click.option(
+    "--gradients", type=options.PATH, help="Draw the size of each layer's gradient against epoch in this file."
+)
 @click.option("--preview", type=options.PATH, help="Draw some augmented samples in this file, before training.")
 @click.option("--config", type=options.PATH, help="A TOML file of settings. Flags override it.")
 @options.no_cache
@@ -62,9 +67,12 @@ def train(arguments: tuple[str, ...], cached: bool, force: bool, quiet: bool, **
         other_way = ", but --save-model needs only the first five" if missing[0] == "TEST_X" else ""
         raise click.UsageError(f"{missing[0]} is missing; the arguments are {USAGE}{other_way}")
 
+    if flags["resume"] and flags["start_from"]:
+        raise click.UsageError("--resume goes on with a run, and --start-from begins a new one; give only one")
+
     from nn.cli import session
 
-    files = session.Files(*(flags[name] for name in ("config", "history", "plot", "save_model", "resume", "preview")))
+    files = session.Files(**{each.name: flags[each.name] for each in fields(session.Files)})
     session.train(Job(**pick(values, JOB)), pick(values, SETTINGS), files, cached, force)
 
 

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from nn.data import columns, formats, header, ids, labels, names, roles
-from nn.data.formats import Album, Pair, Request
+from nn.data.formats import Album, Pair, Picture, Request
 from nn.data.ids import Ids
 from nn.data.rows import compact
 from nn.data.schema import Role, titles
@@ -41,8 +42,8 @@ def read(path: Path, job: Job, part: str, cached: bool, classes: list | None = N
     return _each_reading(content, job.header, lambda table: of_table(table, job, classes))
 
 
-def read_predictions(path: Path) -> Table:
-    content = formats.read(path, Request(FLOAT64, "test", labels=True), cached=False)
+def read_predictions(file: Any, path: Path) -> Table:
+    content = formats.read_stream(file, Picture(str(path), path), Request(FLOAT64, "test", labels=True))
     if not isinstance(content, Table):
         raise Error("it holds images, not predictions")
     return content

@@ -108,7 +108,7 @@ def _fault(table: Table, layout: Layout, classes: list, chosen: roles.Roles) -> 
         return f"column {column + 1} does not hold the labels"
     text = table.text(column)
     known = (labels.class_numbers(np.array(text.words), classes) >= 0) | columns.gaps(text)
-    if 2 * text.counts[known].sum() < len(table):
+    if classes and 2 * text.counts[known].sum() < len(table):  # in fine-tuning, any classes will do
         return f"column {column + 1} does not hold the labels, but {some_of(list(map(cells.quoted, text.words)))}"
     if roles.is_blank_corner(table, column, sorted([*layout.features, column])):
         return f"column {column + 1} holds a pixel, not the labels"

@@ -45,6 +45,20 @@ class Preparation:
             look = Look.of(rows.spread(IMAGES_SURVEYED).reshape(-1, *shape))
         return cls(shape or (1, 1, rows.width), scaling, _classes(samples.labels, outputs), samples.schema, look)
 
+    def for_fine_tuning(self, samples: Samples, settings: Settings, outputs: int | None) -> "Preparation":
+        """For a new training set: its own classes, and its own scaling only if it is in other units."""
+        assert samples.labels is not None
+        classes = _classes(samples.labels, outputs)
+        if len(classes) == len(self.classes) and (labels.class_numbers(np.array(classes), self.classes) >= 0).all():
+            classes = self.classes
+        in_other_units = not samples.from_pictures and bool(
+            units.mismatch(samples.rows, self.scaling, self._titles()) or units.other_ground(samples.rows, self.scaling)
+        )
+        scaling = self.scaling
+        if in_other_units or settings.scale != "auto":
+            scaling = Scaling.fit(samples.rows, settings.scale, scaling.pixels, self.schema.one_hot_inputs)
+        return replace(self, classes=classes, scaling=scaling)
+
     @property
     def inputs(self) -> int:
         return math.prod(self.shape)

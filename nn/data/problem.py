@@ -45,17 +45,23 @@ class Problem:
         return cache.key(self.preparation, self.train.key, self.test and (self.test.key, self.test.names))
 
 
-def load(job: Job, settings: Settings, cached: bool = True, preparation: Preparation | None = None) -> Problem:
-    """Read a job's files. A model that is being resumed brings its own preparation."""
+def load(
+    job: Job, settings: Settings, cached: bool = True, preparation: Preparation | None = None, fine_tunes: bool = False
+) -> Problem:
+    """Read a job's files. A model that is resumed, or fine-tuned on new data, brings its own preparation."""
     assert job.train_x
     if preparation is None:
         train = reader.read_training(job, settings, cached)
         with naming(job.train_y):
             preparation = Preparation.fit(train, settings, job.outputs)
     else:
-        _check_sizes(job, preparation)
+        _check_sizes(replace(job, outputs=None) if fine_tunes else job, preparation)
         as_trained = replace(preparation, look=None) if settings.images == "plain" else preparation
+        as_trained = replace(as_trained, classes=[]) if fine_tunes else as_trained
         train = reader.read_later(job.train_x, job.train_y, as_trained, job, settings, cached, part="train")
+        if fine_tunes and train.labels is not None:
+            with naming(job.train_y):
+                preparation = preparation.for_fine_tuning(train, settings, job.outputs)
     test = None
     if job.test_x:
         test = reader.read_later(job.test_x, job.test_labels, preparation, _for_test(job), settings, cached)

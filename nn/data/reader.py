@@ -34,7 +34,7 @@ def read_training(job: Job, settings: Settings, cached: bool = True) -> Samples:
             planned, look = images.plan(content, settings.shape, job.inputs, settings.images)
             if not given:
                 answers.of_album(content)  # a folder without classes is refused before its images are read
-            return _of_album(x, content, planned, look, given, job)
+            return of_album(x, content, planned, look, given, job)
         table, given = label_files.taken_apart(content, x, given, None)
         samples = header.the_one_that_fits(
             header.readings(table), lambda reading: _training_table(x, reading, job, settings, given)
@@ -147,7 +147,7 @@ def _later(
 
     with naming(x):
         if isinstance(content, Album):
-            return _of_album(x, content, preparation.shape, preparation.look, given, job)
+            return of_album(x, content, preparation.shape, preparation.look, given, job)
         table, given = label_files.taken_apart(content, x, given, classes)
         samples = header.the_one_that_fits(_later_readings(_as_one_sample(table, schema), schema), interpret)
         return orientation.as_in_training(samples, preparation, x, job.transpose)
@@ -175,8 +175,8 @@ def _as_one_sample(table: Table, schema: Schema) -> Table:
     return table
 
 
-def _of_album(
-    source: Path, album: Album, shape: Shape, look: Look | None, given: LabelFile | None, job: Job
+def of_album(
+    source: Path | str, album: Album, shape: Shape, look: Look | None, given: LabelFile | None, job: Job
 ) -> Samples:
     from nn.data import images
 

@@ -1,6 +1,6 @@
 """The figures of each epoch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from nn.files.outputs import as_csv
 from nn.settings import Settings
@@ -14,12 +14,13 @@ class Epoch:
     test_accuracy: float | None
     seconds: float  # training and shuffling, without the test pass
     validation_accuracy: float | None = None
+    test_cost: float | None = None  # the two costs are worked out only for a run whose history is wanted
+    validation_cost: float | None = None
 
 
 def as_table(history: list[Epoch]) -> str:
-    columns = ["epoch", "train_cost", "train_accuracy", "test_accuracy", "seconds"]
-    if history and history[0].validation_accuracy is not None:
-        columns.append("validation_accuracy")
+    is_validated = bool(history) and history[0].validation_accuracy is not None
+    columns = [each.name for each in fields(Epoch) if is_validated or not each.name.startswith("validation")]
     return as_csv([columns, *([getattr(epoch, column) for column in columns] for epoch in history)])
 
 

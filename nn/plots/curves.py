@@ -1,13 +1,16 @@
-"""Accuracy against epoch."""
+"""Figures against epoch."""
 
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogFormatter, MaxNLocator
 
 from nn.models.history import Epoch, peak
 from nn.plots import style
+
+MOST_NAMED_LAYERS = 14  # what a legend has room for
 
 
 def history(epochs: list[Epoch], title: str = "Accuracy against epoch") -> Figure:
@@ -22,6 +25,29 @@ def history(epochs: list[Epoch], title: str = "Accuracy against epoch") -> Figur
     axes.set(title=title, xlabel="Epoch", ylabel="Accuracy (%)")
     if epochs:
         axes.legend(loc="lower right")
+    return figure
+
+
+def gradients(sizes: dict[int, dict[str, float]]) -> Figure:
+    """`sizes` has each layer's, for each epoch. Colours run from the first layer to the last."""
+    figure, axes = style.new(8.5, 4.4)
+    names = list(next(iter(sizes.values())))
+    named = np.linspace(0, len(names) - 1, min(len(names), MOST_NAMED_LAYERS)).round()
+    for index, name in enumerate(names):
+        look = style.series(index, len(sizes)) | {"color": colormaps["viridis"](0.85 * index / max(1, len(names) - 1))}
+        axes.plot(
+            list(sizes),
+            [each[name] or np.nan for each in sizes.values()],
+            label=name if index in named else None,
+            **look,
+        )
+    axes.set(title="The size of each layer's gradient", xlabel="Epoch", ylabel="Root mean square of dC/dw")
+    if any(any(each.values()) for each in sizes.values()):
+        axes.set_yscale("log")
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter(LogFormatter())
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    figure.legend(loc="outside right upper", title="Weights, first to last", handlelength=3.5, fontsize=9)
     return figure
 
 

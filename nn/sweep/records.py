@@ -1,7 +1,7 @@
 """What a run leaves in its folder. The record is written last, so a run that has one is whole."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cache as remember
 from pathlib import Path
 
@@ -22,6 +22,7 @@ class Outcome:
     history: list[Epoch]
     updates: int
     diverged: bool
+    saturated: list[int] = field(default_factory=list)  # output neurons
 
 
 @remember
@@ -60,6 +61,8 @@ def load(folder: Path, key: str) -> Outcome | None:
         if record["key"] != key or not whole:
             return None
         history = [Epoch(**epoch) for epoch in record["history"]]
-        return Outcome(Settings(**record["settings"]), history, record["updates"], record["diverged"])
+        return Outcome(
+            Settings(**record["settings"]), history, record["updates"], record["diverged"], record["saturated"]
+        )
     except (OSError, ValueError, KeyError, TypeError):
         return None

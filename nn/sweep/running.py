@@ -8,6 +8,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from nn import limits
 from nn.data import problem
 from nn.data.problem import Problem
@@ -19,6 +21,7 @@ from nn.settings import Settings
 from nn.sweep import records
 from nn.sweep.plan import Plan
 from nn.sweep.records import Outcome
+from nn.training import advice
 from nn.training.run import Run
 
 Problems = dict[object, Problem]
@@ -38,10 +41,12 @@ def train_one(
     assert data.test
     run = Run(data, settings)
     try:
-        predictions = outputs.as_predictions(run.finish(tick).labels(data.test.inputs), data.test.names)
+        model = run.finish(tick)
     except DivergedError:
-        predictions = None
-    return Outcome(run.settings, run.history, len(run.history) * run.trainer.steps, predictions is None), predictions
+        return Outcome(run.settings, run.history, len(run.history) * run.trainer.steps, diverged=True), None
+    winners, updates = model.winners(data.test.inputs), len(run.history) * run.trainer.steps
+    outcome = Outcome(run.settings, run.history, updates, False, advice.saturated(model, data, winners))
+    return outcome, outputs.as_predictions(np.array(model.preparation.classes)[winners], data.test.names)
 
 
 def side_by_side(tasks: Mapping[Any, Callable[..., Any]], jobs: int | None) -> Results:

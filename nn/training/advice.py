@@ -14,6 +14,7 @@ MANY_CLASSES = 20  # more whole numbers than this, with holes between them, may 
 FEW_SAMPLES = 10  # a class needs about this many to be learned
 SAMPLES_TO_EXPECT_A_CLASS = 20  # for each class: a smaller set without labels may simply lack one
 SELDOM = 0.05  # of its samples: a saturated neuron still wins a few, when all the outputs are near 0
+FLAT = 0.01  # a sigmoid's slope, which is 0.25 at its steepest
 FEW_UPDATES = 100
 SLOWER = 10
 LEARNED_AT_FIRST = 1.2  # a cost that ends this far above its lowest has been driven back up
@@ -77,6 +78,16 @@ def _not_learned(model: Model, problem: Problem, winners: np.ndarray) -> list[in
     sizes = np.bincount(targets[targets >= 0], minlength=classes)
     right = np.bincount(targets[targets == winners], minlength=classes)
     return np.flatnonzero(right < SELDOM * sizes).tolist()
+
+
+def saturated(model: Model, problem: Problem, winners: np.ndarray) -> list[int]:
+    """The output neurons that miss their own test samples, and on those are too flat to learn any more."""
+    assert problem.test
+    targets, found = problem.test.targets, []
+    if model.settings.cost == "quadratic" and targets is not None and (missed := _not_learned(model, problem, winners)):
+        a = np.concatenate([scores[:, missed] for scores in model.scores(problem.test.inputs)])
+        found = [j for j, slopes in zip(missed, (a * (1 - a)).T, strict=True) if np.median(slopes[targets == j]) < FLAT]
+    return found
 
 
 def _why_missed(model: Model, sizes: np.ndarray, missed: list[int]) -> str:

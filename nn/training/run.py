@@ -18,6 +18,7 @@ from nn.models.model import Model
 from nn.models.network import Network, Prediction
 from nn.settings import Settings
 from nn.training import checks, defaults, validation
+from nn.training.measures import Measure
 from nn.training.seeds import Purpose, generator
 from nn.training.start import new_network
 from nn.training.trainer import Trainer
@@ -45,7 +46,9 @@ class Progress:
 
 
 class Run:
-    def __init__(self, problem: Problem, settings: Settings, start: Network | None = None) -> None:
+    def __init__(
+        self, problem: Problem, settings: Settings, start: Network | None = None, with_costs: bool = True
+    ) -> None:
         self.problem, self.settings = problem, defaults.resolve(settings)
         preparation, train, test = problem.preparation, problem.train, problem.test
         assert train.targets is not None
@@ -53,11 +56,13 @@ class Run:
         self.network = start or new_network(self.settings, preparation.shape, len(preparation.classes))
         checks.check_plugins(self.network.modules, self.settings)
         self.trainer = Trainer(self.network, train.inputs, train.targets, len(self.samples), self.settings)
-        self._accuracies: dict[str, Callable[[], float]] = {}  # that are measured after each epoch
+        self._measures: dict[str, Measure] = {}  # that are taken after each epoch
         if len(held):
-            self._accuracies["validation"] = self._accuracy_on(train.inputs, held, train.targets[held])
+            self._measures["validation"] = self._measure_on(train.inputs, held, train.targets[held], with_costs)
         if test and test.targets is not None:
-            self._accuracies["test"] = self._accuracy_on(test.inputs, np.arange(len(test.inputs)), test.targets)
+            self._measures["test"] = self._measure_on(
+                test.inputs, np.arange(len(test.inputs)), test.targets, with_costs
+            )
         self.history: list[Epoch] = []
         self.progress = Progress(0, state := self.trainer.snapshot(), state, 0)
 
@@ -66,15 +71,19 @@ class Run:
         settings = self.settings
         while not is_over(len(self.history), self.progress.kept_epoch, settings):
             number, began = len(self.history) + 1, time.perf_counter()
-            order = generator(settings.seed, Purpose.SHUFFLE, number).permutation(self.samples)
+            order = self.samples
+            if settings.shuffle:
+                order = generator(settings.seed, Purpose.SHUFFLE, number).permutation(order)
             cost, accuracy = self.trainer.epoch(number, order, tick)
             seconds = time.perf_counter() - began
 
             state = self.trainer.snapshot()
             if not all(np.isfinite(values).all() for values in state.values()):
                 raise DivergedError(f"the weights reached NaN or infinity in epoch {number}; try a lower learning rate")
-            marks = {name: measure() for name, measure in self._accuracies.items()}
-            epoch = Epoch(number, cost, accuracy, marks.get("test"), seconds, marks.get("validation"))
+            figures: dict[str, Any] = {"test_accuracy": None}
+            for name, measure in self._measures.items():
+                figures[f"{name}_accuracy"], figures[f"{name}_cost"] = measure.take()
+            epoch = Epoch(epoch=number, train_cost=cost, train_accuracy=accuracy, seconds=seconds, **figures)
             self.history.append(epoch)
             before = self.progress
             if not before.kept_epoch or kept([self.history[before.kept_epoch - 1], epoch], settings) is epoch:
@@ -83,9 +92,9 @@ class Run:
                 self.progress = replace(before, epochs=number, state=state)
             yield epoch
 
-    def _accuracy_on(self, inputs: Inputs, order: np.ndarray, targets: np.ndarray) -> Callable[[], float]:
+    def _measure_on(self, inputs: Inputs, order: np.ndarray, targets: np.ndarray, with_cost: bool) -> Measure:
         prediction = Prediction(self.network.body, self.trainer.layers, inputs, self.settings)
-        return lambda: float((np.concatenate([z.argmax(1) for z in prediction.outputs(order)]) == targets).mean())
+        return Measure(prediction, order, targets, self.settings, with_cost)
 
     def finish(self, tick: Callable[[float], None] | None = None) -> Model:
         for _ in self.epochs(tick):
@@ -95,11 +104,9 @@ class Run:
     def model(self) -> Model:
         """The model as of the last finished epoch."""
         progress = self.progress
-        weights = self.trainer.as_tensors({name: progress.kept[name] for name in self.network.tensors})
-        network = replace(self.network, tensors=weights)
         state = self.trainer.as_tensors(progress.state) if self.settings.has_state else {}
         return Model(
-            network,
+            self._network_with(progress.kept),
             self.problem.preparation,
             self.settings,
             self.history[: progress.epochs],
@@ -107,8 +114,16 @@ class Run:
             state,
         )
 
+    def network_now(self) -> Network:
+        """With the latest weights, even if early stopping would keep others."""
+        return self._network_with(self.progress.state)
+
+    def _network_with(self, state: dict[str, np.ndarray]) -> Network:
+        tensors = self.trainer.as_tensors({name: state[name] for name in self.network.tensors})
+        return replace(self.network, tensors=tensors)
+
     @classmethod
-    def resume(cls, problem: Problem, settings: Settings, model: Model) -> "Run":
+    def resume(cls, problem: Problem, settings: Settings, model: Model, with_costs: bool = True) -> "Run":
         """Continue a model's run, up to `settings.epochs` in all."""
         for name, value in model.settings.deciding().items():
             if name != "epochs" and getattr(settings, name) != value:
@@ -124,7 +139,7 @@ class Run:
             )
         if not migration.is_same_data(problem.train, model.training_data):
             raise Error("it was trained on other samples or labels than these")
-        run = cls(problem, settings, model.network)
+        run = cls(problem, settings, model.network, with_costs)
         best = run.progress.kept
         run.trainer.restore(migration.with_step_counts(model.state, settings, len(model.history) * run.trainer.steps))
         run.history = list(model.history)

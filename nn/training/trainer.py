@@ -29,6 +29,12 @@ from nn.training.seeds import Purpose, generator
 Arrays = dict[str, np.ndarray]
 
 
+def targets_for(labels: Array, classes: int, smoothing: float, dtype: np.dtype) -> Array:
+    """One-hot rows, from labels of the shape (m, 1). Smoothing spreads a share of each 1 over its whole row."""
+    y = (labels == np.arange(classes)).astype(dtype)
+    return y * (1 - smoothing) + smoothing / classes if smoothing else y
+
+
 @dataclass
 class Step:
     scale: Scale
@@ -51,9 +57,7 @@ class Step:
         if self.distortion:
             x = self.distortion.forward(x, strength)
             x = mostly_zeros(x) if self.is_sparse else x
-        y = (labels == np.arange(self.classes)).astype(x.dtype)  # one-hot, as labels has the shape (m, 1)
-        if self.smoothing:
-            y = y * (1 - self.smoothing) + self.smoothing / self.classes
+        y = targets_for(labels, self.classes, self.smoothing, x.dtype)
         z, costs = train_on_batch(self.network, self.cost, self.learned, x.reshape(len(x), *self.shape), y, rate)
         return costs, z.argmax(1)
 
@@ -76,7 +80,7 @@ class Trainer:
             is_sparse=inputs.sparse is not None and len(network.modules[0].takes) == 1,
             shape=network.modules[0].takes,
             classes=network.modules[-1].shape[0],
-            smoothing=settings.label_smoothing if settings.cost == "cross-entropy" else 0,
+            smoothing=settings.smoothing,
             network=Clipped(chain, settings.clip) if settings.clip else chain,
             cost=cost(),
             learned=list(self._with_optimizers(network.slots, optimizer)),
