@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from nn.errors import Error
+from nn.errors import Error, listed
 from nn.settings import SETTINGS, Settings, in_words
 from nn.sweep.running import Sweep
 
@@ -35,9 +35,11 @@ def settings_of(sweep: Sweep, frame: Any) -> list[dict[str, Any]]:
     """Each setting, with its name in words and the run whose maximum is the median of its seeds'."""
     from nn.sweep import summary  # a sweep loads pandas while it trains
 
+    if sweep.plan.folds:
+        raise Error("the assignment's experiments use the test set; `neural_network.py sweep` runs a config with folds")
     if frame.max_test_accuracy.isna().all():
         raise Error(f"no run has a test accuracy; are the test labels beside {sweep.plan.job.test_x}?")
-    rows = summary.by_setting(sweep.plan, frame.assign(final_validation_accuracy=math.nan)).to_dict("records")
+    rows = summary.by_setting(sweep.plan, frame, "max_test_accuracy").to_dict("records")
     for row in rows:
         runs = frame.loc[row["runs"]].sort_values("max_test_accuracy").to_dict("records")
         row |= {"name": summary.label(sweep.plan.varied, row), "typical": runs[(len(runs) - 1) // 2]}
@@ -54,7 +56,7 @@ def table(rows: list[dict[str, Any]]) -> list[list[str]]:
     return [header] + [
         [
             row["name"],
-            percent(row["median"]),
+            percent(row["figure"]),
             *[f"{percent(row['low'])} to {percent(row['high'])}"] * several,
             str(row["typical"]["max_epoch"] or "none"),
             "diverged" if row["typical"]["status"] == "diverged" else percent(row["typical"]["final_test_accuracy"]),
@@ -64,18 +66,11 @@ def table(rows: list[dict[str, Any]]) -> list[list[str]]:
 
 
 def ranked(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    return sorted((row for row in rows if not math.isnan(row["median"])), key=lambda row: -row["median"])
-
-
-def listed(names: list[str], noun: str) -> str:
-    """Such as "a, b and c". Names that hold commas would run together, so they are only counted, as many are."""
-    if len(names) > MOST_LISTED or (len(names) > 1 and any("," in name for name in names)):
-        return f"{len(names)} {noun}"
-    return f"{', '.join(names[:-1])} and {names[-1]}" if names[1:] else names[0]
+    return sorted((row for row in rows if not math.isnan(row["figure"])), key=lambda row: -row["figure"])
 
 
 def maxima(rows: list[dict[str, Any]]) -> str:
-    each = [f"{percent(row['median'])} with {row['name']}" for row in rows]
+    each = [f"{percent(row['figure'])} with {row['name']}" for row in rows]
     of_seeds = f", as the median of {len(rows[0]['runs'])} seeds," if len(rows[0]["runs"]) > 1 else ""
     return f"The maximum test accuracy{of_seeds} is {', '.join(each[:-1])}{' and ' if each[1:] else ''}{each[-1]}."
 
@@ -102,24 +97,10 @@ def saturated_runs(sweep: Sweep, classes: list[str]) -> list[str]:
     return saturation(neurons, classes)
 
 
-def verdict(sweep: Sweep, rows: list[dict[str, Any]]) -> list[str]:
+def verdict(sweep: Sweep, frame: Any, rows: list[dict[str, Any]]) -> list[str]:
     """The most accurate setting, and those that the results cannot tell from it."""
-    assert sweep.data.test
-    best, *others = ranked(rows)
-    samples = len(sweep.data.test.inputs)
-    sampling = 1.96 * math.sqrt(2 * best["median"] * (1 - best["median"]) / samples)
-    noise = max(sampling, best["high"] - best["low"])
-    source = (
-        f"the 95% margin between two scores on {samples:,} test samples"
-        if noise == sampling
-        else "the range over seeds"
-    )
-    close = [row["name"] for row in others if best["median"] - row["median"] < noise]
-    lines = [f"The most accurate is {best['name']}, with {percent(best['median'])}."]
-    if close:
-        lines.append(f"It leads {listed(close, 'other settings')} by less than the noise, so that order may be chance.")
-    elif others:
-        lines.append("It leads every other setting by more than the noise.")
-    if others:
-        lines[-1] += f" The noise is {100 * noise:.2f} points, which is {source}."
-    return lines
+    from nn.sweep.verdict import in_words
+
+    best = ranked(rows)[0]
+    found = f"The most accurate is {best['name']}, with {percent(best['figure'])}."
+    return [found, *in_words(sweep, frame, "max_test_accuracy")]

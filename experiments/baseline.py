@@ -63,7 +63,7 @@ def run(options: Options) -> Finding:
         session.write_predictions(model, test, its_winners, path, guard)
     if remark := advice.about(model, data, winners[0]):
         warn(remark)
-    guard.write_text(folder / "history.csv", Kind.HISTORY, history.as_table(model.history))
+    guard.write_text(folder / "history.csv", Kind.HISTORY, history.as_table(model.history, settings))
     session.plot(model, folder / "accuracy.png", guard)
 
     best = history.peak(model.history)

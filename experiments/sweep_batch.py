@@ -39,7 +39,7 @@ def run(options: Options) -> Finding:
     ]
     found = [
         answers.maxima(rows),
-        *answers.verdict(sweep, rows),
+        *answers.verdict(sweep, frame, rows),
         *answers.saturated_runs(sweep, classes),
         *slowest(rows),
         WHY,

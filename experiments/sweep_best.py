@@ -15,7 +15,7 @@ def run(options: Options) -> Finding:
     for index, epoch in frame.max_epoch[frame.max_test_accuracy == top].items():
         settings = answers.settings_in_words(sweep.outcomes[index].settings)
         found.append(f"It was reached at epoch {epoch}, with these settings: {settings}.")
-    found += answers.verdict(sweep, rows)[len(sweep.plan.grid["seed"]) == 1 :]
+    found += answers.verdict(sweep, frame, rows)[len(sweep.plan.grid["seed"]) == 1 :]
     sweep.guard.write_text(sweep.plan.folder / "best.txt", Kind.RESULT, "\n".join([*found, answers.BY_TEST, ""]))
     found += answers.saturated_runs(sweep, classes)
     table = answers.table(answers.ranked(rows)[:ROWS_SHOWN])

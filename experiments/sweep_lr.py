@@ -7,7 +7,7 @@ from experiments.course import Finding, Options
 def run(options: Options) -> Finding:
     sweep, frame, plots, classes = course.sweep("sweep-lr", options)
     rows = answers.settings_of(sweep, frame)
-    found = [answers.maxima(rows), *answers.verdict(sweep, rows), *answers.saturated_runs(sweep, classes)]
+    found = [answers.maxima(rows), *answers.verdict(sweep, frame, rows), *answers.saturated_runs(sweep, classes)]
     return Finding("Experiment 2: the learning rate", found, plots, answers.table(rows), answers.method(sweep))
 
 

@@ -1,79 +1,156 @@
-"""The network as a classifier that follows scikit-learn's conventions, without needing scikit-learn."""
+"""The network as a scikit-learn estimator."""
 
-from os import PathLike
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import make_dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from sklearn import exceptions
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_array, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
 
+from nn.api import training
+from nn.api.model import Model, load
+from nn.api.reading import Name
 from nn.data import python
 from nn.errors import Error
-from nn.files.config import known
-from nn.files.guard import Guard
-from nn.models import saved
-from nn.models.model import Model
-from nn.settings import SETTINGS, Settings
-from nn.training.run import train
+from nn.settings import SETTINGS, Settings, pick
+
+DEFAULTS = {name: definition.default for name, definition in SETTINGS.items()}
+DEFAULTS |= {"random_state": None, "warm_start": False, "verbose": False}
+# Its __init__ has a named parameter for each, which is where scikit-learn looks for them.
+Parameters: Any = make_dataclass(
+    "Parameters", [(name, Any, default) for name, default in DEFAULTS.items()], eq=False, repr=False, kw_only=True
+)
 
 
-class Classifier:
-    """Takes any of `nn.Settings` by name: `Classifier(hidden=100, epochs=10).fit(x, y).predict(new_x)`."""
+class NotFittedError(Error, exceptions.NotFittedError):
+    """A classifier was used before `fit`."""
 
-    _estimator_type = "classifier"
+
+class Classifier(ClassifierMixin, BaseEstimator, Parameters):
+    """Takes any of `nn.Settings` by name: `Classifier(hidden=100, epochs=10).fit(x, y).predict(new_x)`.
+
+    `random_state`, if it is given, takes the place of `seed`. With `warm_start`, each `fit` trains the same network
+    for `epochs` more. `verbose` shows a progress bar.
+    """
+
     model_: Model
 
-    def __init__(self, **settings: Any) -> None:
-        self.set_params(**{name: definition.default for name, definition in SETTINGS.items()} | settings)
+    def fit(self, X: Any, y: Any, verbose: bool | None = None) -> Self:
+        samples, labels, verbose = _samples(X), _labels(y), self.verbose if verbose is None else verbose
+        if self.warm_start and hasattr(self, "model_"):
+            return self._adopt(training.train_further(self.model_, self._checked(X), labels, self._settings(), verbose))
+        model = training.train(samples, labels, self._settings(), verbose=verbose)
+        return self._with_classes(model, labels)._adopt(model)
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in SETTINGS}
-
-    def set_params(self, **settings: Any) -> Self:
-        vars(self).update(known(settings, SETTINGS))
-        return self
-
-    def fit(self, X: Any, y: Any) -> Self:
-        return self._adopt(train(X, y, Settings(**self.get_params())))
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """One epoch on these samples, at a constant rate. The first call needs every class, and fits the scaling."""
+        labels = _labels(y)
+        settings = replace(self._settings(), epochs=1, schedule="constant", fade=0, validation=0, patience=None)
+        if not hasattr(self, "model_"):
+            if classes is None:
+                raise Error("the first call of partial_fit needs classes, such as classes=np.unique(y)")
+            model = training.untrained(_samples(X), labels, np.unique(classes), settings)
+            self._with_classes(model, np.unique(classes))._adopt(model)
+        elif classes is not None and set(classes) != set(self.classes_):
+            raise Error(f"classes must be the same in every call, and were {self.classes_.tolist()} in the first")
+        return self._adopt(training.train_further(self.model_, self._checked(X), labels, settings))
 
     def predict(self, X: Any) -> np.ndarray:
-        return self._fitted().predict(X)
+        inputs = self._fitted().scale(self._checked(X))
+        return np.asarray(self.classes_[np.argsort(self._neurons)[self.model_.winners(inputs)]])
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The output activations, scaled so that each row sums to 1. The columns follow `classes_`."""
-        model = self._fitted()
-        activations = np.concatenate(list(model.scores(model.scale(X)))) + 1e-300
+        inputs = self._fitted().scale(self._checked(X))
+        activations = np.concatenate(list(self.model_.scores(inputs)))[:, self._neurons] + 1e-300
         return np.asarray(activations / activations.sum(1, keepdims=True))
 
-    def score(self, X: Any, y: Any) -> float:
-        model = self._fitted()
-        winners, classes = model.winners(model.scale(X)), model.preparation.classes
-        return float((model.preparation.targets(python.labels(y, len(winners), classes)) == winners).mean())
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy."""
+        winners = self._fitted().winners(self.model_.scale(self._checked(X)))
+        preparation = self.model_.preparation
+        targets = preparation.targets(python.labels(y, len(winners), preparation.classes))
+        return float(np.average(targets == winners, weights=sample_weight))
 
-    def save(self, path: str | PathLike[str], force: bool = False) -> None:
+    def save(self, path: Name, force: bool = False) -> None:
         """An existing file is replaced only if it is a finished model, or with `force`."""
-        saved.claim(Guard(force=force), Path(path))
-        saved.save(self._fitted(), Path(path))
+        self._fitted().save(path, force)
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> Self:
-        model = saved.load(Path(path))
-        return cls(**vars(model.settings))._adopt(model)
+    def load(cls, path: Name) -> Self:
+        model = load(path)
+        return cls(**vars(model.settings))._with_classes(model, np.array(model.preparation.classes))._adopt(model)
+
+    def _settings(self) -> Settings:
+        values, state = pick(self.get_params(), SETTINGS), self.random_state
+        if state is not None:
+            values["seed"] = state if np.isscalar(state) else check_random_state(state).randint(2**31)
+        return Settings(**values)
+
+    def _with_classes(self, model: Model, labels: Any) -> Self:
+        """The model's classes are whole numbers or text. These are the caller's own, in scikit-learn's order."""
+        classes = np.array(model.preparation.classes)
+        if np.ndim(labels) == 1:
+            neurons = model.preparation.targets(python.labels(labels, len(labels)))
+            classes = labels[np.unique(neurons, return_index=True)[1]]
+        self._neurons = np.argsort(classes)  # the output neuron of each of classes_
+        self.classes_ = classes[self._neurons]
+        return self
 
     def _adopt(self, model: Model) -> Self:
-        self.model_, self.history_ = model, model.history
-        self.classes_, self.n_features_in_ = np.array(model.preparation.classes), model.preparation.inputs
+        schema = model.preparation.schema
+        self.model_, self.history_, self.n_features_in_ = model, model.history, len(schema.features)
+        self.__dict__.pop("feature_names_in_", None)
+        if schema.names:
+            self.feature_names_in_ = np.array(schema.names, object)[schema.features]
         return self
 
     def _fitted(self) -> Model:
         if not hasattr(self, "model_"):
-            raise Error("this classifier is not fitted yet; call fit or load first")
+            raise NotFittedError("this classifier is not fitted yet; call fit or load first")
         return self.model_
 
-    def __repr__(self) -> str:
-        changed = (f"{name}={value!r}" for name, value in self.get_params().items() if value != SETTINGS[name].default)
-        return f"{type(self).__name__}({', '.join(changed)})"
+    def _checked(self, X: Any) -> Any:
+        """Later samples. A data frame's columns are matched by their names, so only an array's are counted here."""
+        samples, widths = _samples(X), (self.n_features_in_, len(self.model_.preparation.schema.roles))
+        if not hasattr(samples, "columns") and (width := np.prod(samples.shape[1:])) not in widths:
+            raise Error(f"X has {width} features, but {type(self).__name__} is expecting {widths[0]} features as input")
+        return samples
 
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import ClassifierTags, Tags, TargetTags  # only scikit-learn calls this
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.three_d_array = True
+        tags.input_tags.allow_nan = self.missing == "fill"
+        return tags
 
-        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
+
+@contextmanager
+def _as_our_error(about: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as problem:
+        raise Error(f"{about}: {problem}") from None
+
+
+def _samples(X: Any) -> Any:
+    """A table with names or words is left to the schema, as a file is. Gaps are looked for there too."""
+    cells = X.flat if getattr(X, "dtype", None) == np.dtype(object) else ()
+    if hasattr(X, "columns") or any(isinstance(cell, str) for cell in cells):
+        return X
+    with _as_our_error("x is not a table of numbers with a row for each sample"):
+        return check_array(X, accept_sparse=True, allow_nd=True, ensure_all_finite=False)
+
+
+def _labels(y: Any) -> Any:
+    """An array with one label for each sample, unless they are one-hot rows."""
+    if np.ndim(np.asarray(y)) == 2 and np.asarray(y).shape[1] > 1:
+        return y
+    with _as_our_error("the labels"):
+        labels = column_or_1d(y, warn=True)
+        if labels.dtype.kind == "f" and np.isfinite(labels).all():
+            check_classification_targets(labels)
+        return labels

@@ -34,6 +34,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
+def listed(names: Sequence[str], noun: str, most: int = 4) -> str:
+    """Such as "a, b and c". Many are only counted, and so are names with commas, which would run together."""
+    if len(names) > most or (len(names) > 1 and any("," in name for name in names)):
+        return f"{len(names)} {noun}"
+    return f"{', '.join(names[:-1])} and {names[-1]}" if names[1:] else names[0]
+
+
 def some_of(things: Sequence[object], most: int = 6) -> str:
     """A list for a message. Of a long one, only the ends."""
     return ", ".join(map(str, things if len(things) <= most else [*things[: most // 2], "...", things[-1]]))

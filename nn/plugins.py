@@ -43,8 +43,7 @@ def named(role: str, name: str) -> type:
 
 def registered(classes: list[type]) -> list[dict[str, str]]:
     """The role and the name of each of these classes that has them."""
-    every = [(role, name, cls) for role, known in registry.CLASSES.items() for name, cls in known.items()]
-    return [{"role": role, "name": name} for role, name, cls in every if cls in classes]
+    return [dict(zip(("role", "name"), registry.NAMES[cls], strict=True)) for cls in classes if cls in registry.NAMES]
 
 
 def needs(classes: list[type]) -> list[dict[str, str]]:

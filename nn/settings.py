@@ -1,5 +1,6 @@
 """Every setting, defined once. Flags, configs, sweeps, saved models and the Python API all come from here."""
 
+import json
 import math
 import re
 from dataclasses import Field, dataclass, field, fields
@@ -35,6 +36,8 @@ def checked(definition: Field, value: Any) -> Any:
         if not isinstance(value, str | Path) or not str(value) or not str(value).isprintable():
             raise Error(f"{name} must be the name of a file, not {value!r}")
         return Path(value).expanduser()
+    if name == "class_weight" and isinstance(value, dict):
+        return json.dumps({str(label): weight for label, weight in value.items()}, default=float)
     if kind is str:
         parts = value if isinstance(value, list | tuple) else [value]
         if not all(isinstance(part, str | Real) and not isinstance(part, bool) for part in parts):
@@ -94,7 +97,9 @@ class Settings(Checked):
         0.1, float, "For step: what each drop multiplies the rate by.", least=POSITIVE, below=1
     )
     weight_decay: float = setting(0.0, float, "Draws each weight and bias towards 0, as in PyTorch.")
-    clip: float = setting(0.0, float, "Scale each batch's gradient down to this norm, if it is above it.")
+    clip: float | None = setting(
+        None, float, "The largest norm of a batch's gradient; 0 is no limit.  [default: 0, or what suits a block]"
+    )
     dropout: float = setting(0.0, float, "The share of each dense hidden layer silenced in training.", below=1)
     validation: float = setting(0.0, float, "Training samples to hold out: a count, or a fraction.")
     patience: int | None = setting(
@@ -103,6 +108,10 @@ class Settings(Checked):
         "Early stopping: end after this many epochs without a better validation accuracy, and keep the best weights.",
         least=1,
     )
+    metric: str = setting(
+        "accuracy", str, "What early stopping and a sweep's ranking go by.", "accuracy", "balanced-accuracy", "f1"
+    )
+    class_weight: str | None = setting(None, str, "With balanced, a rare class counts for as much as a common one.")
     shift: float = setting(0.0, float, "Augment: move each image by up to this many pixels.", below=1000)
     rotation: float = setting(0.0, float, "Augment: turn it by up to this many degrees.", below=91)
     zoom: float = setting(0.0, float, "Augment: scale its width and its height by up to this share.", below=1)
@@ -211,6 +220,7 @@ class Job(Checked):
 
 SETTINGS = {definition.name: definition for definition in fields(Settings)}
 JOB = {definition.name: definition for definition in fields(Job)}
+ABOUT_COLUMNS = ("label_column", "id_column", "ignore_column", "header", "transpose")
 
 
 def pick(values: dict[str, Any], definitions: dict[str, Field]) -> dict[str, Any]:

@@ -18,7 +18,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from nn.data import reader
 from nn.data.preparation import Preparation
 from nn.errors import Error
-from nn.evaluation import marking
+from nn.evaluation import hand_ins, marking
 from nn.settings import Job, Settings
 
 VOCABULARIES = [
@@ -242,7 +242,9 @@ def try_score(seed, folder):
     elif rng.random() < 0.2 and style.has_header:
         columns = [("ImageId", range(1, count + 1)), *columns]
     try:
-        mark, note = marking.Key.read(key, Job()).mark(style.write(folder / "predictions.csv", columns))
+        handed_in = hand_ins.found_in(style.write(folder / "predictions.csv", columns), key, [])
+    (marked,) = marking.Key.read(key, Job()).marks(handed_in)
+    mark, note = marked.accuracy, "; ".join(marked.notes)
     except Error as problem:
         return "refused", str(problem)
     if mark is None:

@@ -4,15 +4,51 @@ import tomllib
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import ROOT, python
-from sklearn.base import is_classifier
+from conftest import ROOT, flowers, python
+from sklearn.base import clone, is_classifier
 from sklearn.datasets import load_breast_cancer, load_iris, load_wine
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
 
 import nn
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_it_passes_scikit_learns_own_checks():
+    results = check_estimator(nn.Classifier(), on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 50
+
+
+@pytest.mark.parametrize(
+    "kinds", [[True, False], [2.0, -1.0], ["10", "9", "2"], np.array([7, 3], np.uint8), np.array(["b", "a"], object)]
+)
+def test_labels_come_back_as_they_went_in(kinds):
+    table = flowers(60, kinds=range(len(kinds)))
+    x, y = table.iloc[:, :4], np.asarray(kinds)[table.label]
+    model = nn.Classifier().fit(x, y)
+    np.testing.assert_array_equal(model.predict(x), y, strict=True)
+    np.testing.assert_array_equal(model.classes_, np.unique(y), strict=True)
+    np.testing.assert_array_equal(model.classes_[model.predict_proba(x).argmax(1)], y)
+
+
+def test_training_in_parts_gives_what_one_fit_gives():
+    x, y = load_iris(return_X_y=True)
+    whole, warm, partial = (
+        nn.Classifier(optimizer="adam", epochs=epochs, warm_start=True, random_state=5) for epochs in (4, 2, 30)
+    )
+    for _ in range(4):
+        partial.partial_fit(x, y, classes=[0, 1, 2])
+    for other in partial, warm.fit(x, y).fit(x, y):
+        assert len(other.history_) == 4
+        np.testing.assert_array_equal(other.predict_proba(x), clone(whole).fit(x, y).predict_proba(x))
+    assert nn.Classifier().partial_fit(x[:99], y[:99], [0, 1, 2]).predict_proba(x).shape == (150, 3)
+    with pytest.raises(nn.Error, match="does not know"):
+        nn.Classifier().partial_fit(x, y, [0, 1])
+    with pytest.raises(nn.Error, match="hidden 30"):
+        warm.set_params(hidden=9).fit(x, y)
 
 
 def test_it_works_in_cross_validation_and_grid_search():
@@ -47,7 +83,7 @@ def test_byte_images_frames_files_and_pickles_give_the_same_predictions(digits, 
         ([[1, 2], [2, 3]], None, "labels"),
         ([[1, 2], [3]], [0, 1], "table of numbers"),
         ([1, 2], [0, 1], "row for each"),
-        (np.zeros((0, 3)), [], "no rows"),
+        (np.zeros((0, 3)), [], "0 sample"),
     ],
 )
 def test_bad_arrays_get_the_commands_checks(x, y, cause):
@@ -55,10 +91,8 @@ def test_bad_arrays_get_the_commands_checks(x, y, cause):
         nn.Classifier().fit(x, y)
 
 
-def test_it_does_not_import_scikit_learn():
-    code = (
-        "import nn, sys; nn.Classifier().fit([[0], [1]], 'a b'.split()).predict([[1]]); print('sklearn' in sys.modules)"
-    )
+def test_only_the_classifier_imports_scikit_learn():
+    code = "import nn, sys; nn.train([[0], [1]], 'a b'.split()).predict([[1]]); print('sklearn' in sys.modules)"
     assert python("-c", code).stdout == "False\n"
 
 

@@ -36,7 +36,7 @@ def test_the_examples_run(page, small_course_files, tmp_path):
         assert f"\n{target}:" in makefile
     for target, line in re.findall(r"\| `make ([\w-]+)` \| `python (.*?)`", text):
         assert re.search(rf"\n{target}:.*\n\t\$\(RUN\) {line} ", makefile)
-    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
+    for link in re.findall(r"\]\((?!http)([^)#]+)", re.sub(r"`!.*?`", "", text)):
         assert (page.parent / link).exists(), link
 
 

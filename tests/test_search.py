@@ -56,4 +56,4 @@ def test_a_search_resumes_and_its_winner_is_a_whole_command(course):
     out = succeeds("train", "--config", "out/search/best.toml", "--preview", "preview.png")
     assert f"accuracy {summary.final_test_accuracy[0]:.2%}" in out.splitlines()[-1]
     assert Path("preview.png").exists()
-    assert "12 trials" in experiments.kept(Path("out/search"))[0].answers[0]
+    assert "12 trials" in experiments.kept(Path("out/search"), Job(train_x=Path("TrainDigitX.csv.gz")))[0].answers[0]

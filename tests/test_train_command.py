@@ -43,7 +43,7 @@ def test_flags_override_a_config_and_the_history_is_written(course):
         == ""
     )
     history = pd.read_csv("h.csv")
-    assert list(history) == ["epoch", "train_cost", "train_accuracy", "test_accuracy", "seconds"]
+    assert list(history) == ["epoch", "train_cost", "train_accuracy", "test_accuracy", "seconds", "test_cost"]
     assert history.epoch.tolist() == [1, 2]
     assert history.test_accuracy[1] == (np.loadtxt("p.csv") == np.loadtxt("TestDigitY.csv.gz")).mean()
     assert Path("p.png").read_bytes().startswith(b"\x89PNG")

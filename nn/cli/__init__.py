@@ -20,9 +20,9 @@ EXTRAS = {
     "optuna": "search",
     "torch": "peers",
     "jax": "peers",
-    "sklearn": "peers",
 }
 DISTRIBUTIONS = {
+    "markdown_it": "markdown-it-py",
     "PIL": "pillow",
     "sklearn": "scikit-learn",
     "pillow_heif": "pillow-heif",

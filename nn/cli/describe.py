@@ -23,7 +23,7 @@ def describe(arguments: tuple[str, ...], config: Path | None, **flags: Any) -> N
     NInput and NOutput default to 784 and 10.
     """
     from nn.files.config import read_config
-    from nn.models import architecture, description
+    from nn.models import architecture, overview
 
     if len(arguments) not in (1, 3) and (arguments or not config):
         raise click.UsageError("name a model, or give NHidden, or NInput NHidden NOutput, or --config")
@@ -38,20 +38,4 @@ def describe(arguments: tuple[str, ...], config: Path | None, **flags: Any) -> N
         job, settings = Job(**pick(values, JOB)), Settings(**pick(values, SETTINGS))
         shape = architecture.input_shape(settings, job.inputs) if job.inputs else settings.shape or (28, 28, 1)
         modules = architecture.design(settings, shape, job.outputs or 10)
-    rows = [["", "input", "", _size(shape), "", ""]]
-    for index, module in enumerate(modules):
-        for depth, each in module.tree():
-            name = each.name.removesuffix(".") if depth else architecture.word_for(each)
-            kind = "  " * depth + description.described(each)["type"]
-            counts = [f"{each.parameters:,}", f"{each.multiply_adds:,}"]
-            rows.append(["" if depth else str(index), kind, name, _size(each.shape), *counts])
-    totals = (f"{sum(getattr(module, name) for module in modules):,}" for name in ("parameters", "multiply_adds"))
-    say(
-        *table(
-            [["", "layer", "", "output", "parameters", "multiply-adds"], *rows, ["", "total", "", "", *totals]], left=3
-        )
-    )
-
-
-def _size(shape: tuple[int, ...]) -> str:
-    return str(shape[-1]) if shape[:-1] == (1, 1) else "x".join(map(str, shape))
+    say(*table(overview.rows(modules, shape), left=3))

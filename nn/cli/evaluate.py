@@ -7,7 +7,7 @@ import click
 
 from nn.cli import options
 from nn.cli.terminal import fail_for, load_meanwhile, say, table, warn
-from nn.errors import Error
+from nn.errors import Error, counted
 
 
 @click.command()
@@ -15,6 +15,7 @@ from nn.errors import Error
 @click.argument("x", type=options.PATH)
 @click.argument("y", type=options.PATH, required=False)
 @click.option("--plots", type=options.PATH, help="Draw the confusion matrix, mistakes and weights in this folder.")
+@click.option("--mistakes", type=options.PATH, help="List the mistakes in this CSV file, by row, id or file name.")
 @options.reading
 @options.force
 def evaluate(
@@ -22,6 +23,7 @@ def evaluate(
     x: Path,
     y: Path | None,
     plots: Path | None,
+    mistakes: Path | None,
     scale: float | None,
     cached: bool,
     force: bool,
@@ -32,14 +34,14 @@ def evaluate(
     The labels are Y, or else those in X, or else those of X's sibling file.
     """
     from nn import limits
-    from nn.data import reader
-    from nn.evaluation import metrics
+    from nn.data import label_files, reader
     from nn.evaluation.results import Evaluation, plot_paths
     from nn.files.guard import Guard, Kind
     from nn.files.streams import naming
     from nn.models import saved
 
-    model, guard = saved.load(model_file), Guard([model_file, x, y], force)
+    model, guard = saved.load(model_file), Guard([model_file, x, y, *label_files.siblings(x)], force)
+    guard.claim(mistakes, Kind.MISTAKES)
     if plots:
         for path in plot_paths(model, plots):
             guard.claim(path, Kind.PLOT)
@@ -55,19 +57,10 @@ def evaluate(
         limits.check(len(set(samples.labels.tolist())), limits.CLASSES, "classes")
     inputs = model.preparation.scale(samples, model.network.dtype, options.scale_advice(model), scale)
     result = Evaluation.of(model, inputs, samples.labels)
-    matrix, accuracy, support = result.confusion, result.confusion.accuracy, result.confusion.support
-    low, high = metrics.interval(accuracy, len(samples.labels))
-    commonest = support.argmax()
-    columns = [matrix.precision, matrix.recall, matrix.f1]
-    rows = [[name, *(f"{column[i]:.4f}" for column in columns), support[i]] for i, name in enumerate(matrix.classes)]
-    rows.append(["mean", *(f"{column.mean():.4f}" for column in columns), ""])
-    say(
-        samples.summary(),
-        f"Accuracy: {accuracy:.2%} (95% confidence interval {low:.2%} to {high:.2%})",
-        f"Majority-class baseline: {support[commonest] / len(inputs):.2%} (always {matrix.classes[commonest]})",
-        "",
-        *table([["class", "precision", "recall", "F1", "samples"], *rows]),
-    )
+    say(samples.summary(), *result.summary(), "", *table(result.rows()))
+    if mistakes:
+        guard.write_text(mistakes, Kind.MISTAKES, result.list_of_mistakes(samples.names))
+        say("", f"Wrote {counted(len(result.mistakes), 'mistake')} to {mistakes}")
     if plots:
         say("", f"Wrote {', '.join(path.name for path in result.draw(plots, guard).values())} to {plots}")
     fail_for(samples.faults)

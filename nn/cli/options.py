@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from nn.settings import JOB, SETTINGS, Job, pick
+from nn.settings import ABOUT_COLUMNS, JOB, SETTINGS, Job, pick
 
 PATH = click.Path(path_type=Path, readable=False)
 no_cache = click.option(
@@ -54,7 +54,7 @@ def reading(command: Any) -> Any:
         type=click.FloatRange(0, 1e30, min_open=True),
         help="Divide a table by this, in place of the model's own scaling.",
     )
-    about_columns = [JOB[name] for name in ("label_column", "id_column", "ignore_column", "header", "transpose")]
+    about_columns = [JOB[name] for name in ABOUT_COLUMNS]
     return flags([*about_columns, SETTINGS["missing"], SETTINGS["engine"]])(scale(no_cache(plugin(command))))
 
 

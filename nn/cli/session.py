@@ -64,6 +64,8 @@ def train(job: Job, chosen: dict[str, Any], files: Files, cached: bool, force: b
     if (run.settings.learning_rate, run.settings.init) != (settings.learning_rate or 3, settings.init or "normal"):
         init = "" if files.start_from else f" and init {run.settings.init}"
         say(f"Training with learning rate {run.settings.learning_rate:g}{init}")
+    if run.settings.clip != settings.clip:
+        say(f"Clipping the gradient at {run.settings.clip:g}, as a block needs")
     if files.preview:
         _preview(run, files.preview, guard)
     if files.plot or files.gradients:
@@ -89,7 +91,7 @@ def train(job: Job, chosen: dict[str, Any], files: Files, cached: bool, force: b
         winners = model.winners(data.test.inputs)
         writes.append(partial(write_predictions, model, data.test, winners, job.predictions, guard))
     if files.history:
-        writes.append(partial(guard.write_text, files.history, Kind.HISTORY, history.as_table(model.history)))
+        writes.append(partial(guard.write_text, files.history, Kind.HISTORY, history.as_table(model.history, settings)))
     if files.plot:
         writes.append(partial(plot, model, files.plot, guard))
     if files.gradients:
@@ -152,12 +154,8 @@ def show_epochs(
     total = run.settings.epochs
     with progress(total, "epochs", len(run.history)) as move:
         for epoch in run.epochs(lambda part: move(len(run.history) + part)):
-            figures = [f"cost {epoch.train_cost:.4f}", f"train {epoch.train_accuracy:6.2%}"]
-            if epoch.validation_accuracy is not None:
-                figures.append(f"validation {epoch.validation_accuracy:6.2%}")
-            if epoch.test_accuracy is not None:
-                figures.append(f"test {epoch.test_accuracy:6.2%}")
-            say(f"Epoch {epoch.epoch:{len(str(total))}}/{total}  {'  '.join(figures)}  {epoch.seconds:.3f} s")
+            figures = history.figures_of(epoch, run.settings.metric)
+            say(f"Epoch {epoch.epoch:{len(str(total))}}/{total}  {figures}  {epoch.seconds:.3f} s")
             after_each()
             if checkpoints and time.monotonic() > checkpoints.due:
                 try:

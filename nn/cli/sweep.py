@@ -8,9 +8,11 @@ import click
 
 from nn.cli import options, terminal
 from nn.cli.terminal import say
+from nn.errors import listed
 
 if TYPE_CHECKING:
     from nn.sweep.plan import Plan
+    from nn.sweep.records import Outcome
     from nn.sweep.running import Sweep
 
 
@@ -41,15 +43,23 @@ def sweep(config: Path, folder: Path | None, seeds: int | None, quiet: bool, **h
     from nn.sweep.plan import Plan
 
     terminal.be_quiet(quiet)
-    work, _, _ = conduct(Plan.read(config, seeds, folder), **how)
+    work, _, _ = conduct(Plan.read(config, seeds, folder), judges=True, **how)
     terminal.fail_for(work.data.faults)
 
 
 def conduct(
-    plan: "Plan", jobs: int | None, fresh: bool, scheduler: str | None, cached: bool = True, force: bool = False
+    plan: "Plan",
+    jobs: int | None,
+    fresh: bool,
+    scheduler: str | None,
+    cached: bool = True,
+    force: bool = False,
+    judges: bool = False,
 ) -> tuple["Sweep", Any, list[Path]]:
-    """Run a plan and show its progress. Returns the sweep, its table, and the paths of its plots."""
-    from nn.models.history import peak
+    """Run a plan and show its progress. Returns the sweep, its table, and the paths of its plots.
+
+    With `judges`, it also says whether the best setting's lead could be chance.
+    """
     from nn.sweep.running import Sweep
 
     work = Sweep(plan, fresh, cached, force)
@@ -60,14 +70,43 @@ def conduct(
     terminal.load_meanwhile("nn.sweep.summary", "matplotlib", "pandas")
     with terminal.progress(total, "runs", kept) as move:
         for count, (name, outcome) in enumerate(work.run(jobs, scheduler), kept + 1):
-            best = peak(outcome.history)
-            result = f"maximum test accuracy {best.test_accuracy:.2%} at epoch {best.epoch}" if best else "finished"
-            say(f"[{count:{len(str(total))}}/{total}] {name}: {'diverged' if outcome.diverged else result}")
+            result = _in_short(outcome, plan)
+            say(f"[{count:{len(str(total))}}/{total}] {name}: {result}")
             move(count)
 
     summary = import_module("nn.sweep.summary")
     frame, plots = summary.write(plan, work.outcomes, work.guard)
-    for best in summary.by_setting(plan, frame).dropna().nlargest(1, "median").to_dict("records"):
-        say(f"Best by {summary.measure(frame)}: {summary.label(plan.varied, best)}, with {best['median']:.2%}")
-    say(f"Wrote summary.csv and {' and '.join(path.name for path in plots)} to {plan.folder}")
+    column = summary.measure(plan, frame)
+    settings = summary.by_setting(plan, frame, column).sort_values("figure", ascending=False, kind="stable")
+    if plan.folds:
+        say("", *terminal.table(_means(plan, settings)), "")
+    for best in settings.dropna(subset="figure").head(1).to_dict("records"):
+        by = summary.measure_in_words(plan, column) if plan.folds else column
+        say(f"Best by {by}: {summary.label(plan.varied, best)}, with {best['figure']:.2%}")
+    if judges:
+        say(*import_module("nn.sweep.verdict").in_words(work, frame, column))
+    say(f"Wrote {listed([path.name for path in plan.tables + plots], 'files')} to {plan.folder}")
     return work, frame, plots
+
+
+def _in_short(outcome: "Outcome", plan: "Plan") -> str:
+    from nn.models.history import figures_of, kept, peak
+
+    if outcome.diverged or not outcome.history:
+        return "diverged" if outcome.diverged else "finished"
+    last, best = kept(outcome.history, outcome.settings), peak(outcome.history)
+    if plan.folds:
+        return f"{plan.metric} {last.test_accuracy if last.test_metric is None else last.test_metric:.2%}"
+    if best and plan.metric == "accuracy":
+        return f"maximum test accuracy {best.test_accuracy:.2%} at epoch {best.epoch}"
+    return figures_of(last, plan.metric)
+
+
+def _means(plan: "Plan", settings: Any) -> list[list[str]]:
+    from nn.sweep.summary import label
+
+    rows = [["setting", "mean", "deviation", "lowest", "highest"]]
+    for row in settings.fillna({"figure": -1}).to_dict("records"):
+        figures = [f"{row[name]:.2%}" for name in ("figure", "deviation", "low", "high")]
+        rows.append([label(plan.varied, row), *(figures if row["figure"] >= 0 else ["none", "", "", ""])])
+    return rows

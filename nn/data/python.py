@@ -27,10 +27,12 @@ def training_samples(x: Any, y: Any, settings: Settings) -> Samples:
     return replace(samples, labels=labels(y, len(table)))
 
 
-def later_samples(x: Any, y: Any, preparation: Preparation, settings: Settings, source: str = "x") -> Samples:
+def later_samples(
+    x: Any, y: Any, preparation: Preparation, settings: Settings, source: str = "x", to_train: bool = False
+) -> Samples:
     schema = preparation.schema
     with naming(source):
-        table = _table(x, settings, in_place=True)
+        table = _table(x, settings, in_place=not to_train)
         if table.has_names or table.width == len(schema.roles) > len(schema.features):
             layout = replace(matching.match(table, schema, preparation.classes, Job()), id=None)
         elif table.width == len(schema.features):

@@ -27,29 +27,50 @@ def read_training(job: Job, settings: Settings, cached: bool = True) -> Samples:
     assert job.train_y
     x, content = job.train_x, _content(job.train_x, job, settings, "train", cached)
     given = None if same_file(x, job.train_y) else label_files.read(job.train_y, job, "train", cached)
+    return _first(x, content, given, job, settings, needs_labels=True)
+
+
+def read_alone(job: Job, settings: Settings) -> Samples:
+    """Read samples for which there is no model, and for which no labels were named. They may well have some."""
+    assert job.train_x
+    x, content = job.train_x, _content(job.train_x, job, settings, "train", cached=True)
+    samples = _first(x, content, None, job, settings, needs_labels=False)
+    if samples.labels is None and (sibling := next(filter(Path.is_file, label_files.siblings(x)), None)):
+        return label_files.joined(samples, label_files.read(sibling, job, "train", cached=True), job)
+    return samples
+
+
+def _first(
+    x: Path, content: Content, given: LabelFile | None, job: Job, settings: Settings, needs_labels: bool
+) -> Samples:
+    """With no schema yet to hold the samples against."""
     with naming(x):
         if isinstance(content, Album):
             from nn.data import images
 
             planned, look = images.plan(content, settings.shape, job.inputs, settings.images)
-            if not given:
+            if needs_labels and not given:
                 answers.of_album(content)  # a folder without classes is refused before its images are read
             return of_album(x, content, planned, look, given, job)
         table, given = label_files.taken_apart(content, x, given, None)
         samples = header.the_one_that_fits(
-            header.readings(table), lambda reading: _training_table(x, reading, job, settings, given)
+            header.readings(table), lambda reading: _training_table(x, reading, job, settings, given, needs_labels)
         )
         return orientation.upright(samples, x, job.transpose, settings)
 
 
-def _training_table(x: Path, table: Table, job: Job, settings: Settings, given: LabelFile | None) -> Samples:
+def _training_table(
+    x: Path, table: Table, job: Job, settings: Settings, given: LabelFile | None, needs_labels: bool
+) -> Samples:
     def with_roles(settled: list[Role]) -> Samples:
         schema, layout = Schema.fit(table, settled, fill=settings.missing == "fill"), Layout.of(settled)
         own = labels.of_columns(table, layout.labels) if layout.labels else None
         return label_files.joined(samples_of(str(x), table, schema, layout, settings, own), given, job)
 
+    names_its_labels = job.label_column or names.labels_among({j: table.name(j) for j in range(table.width)})
+    has_labels = given is None and bool(needs_labels or names_its_labels)
     try:
-        settled = roles.settle(table, _for_this_file(job, table) if given else job, has_labels=given is None)
+        settled = roles.settle(table, _for_this_file(job, table) if given else job, has_labels=has_labels)
     except AmbiguousError as question:
         if settings.missing == "fill" or not np.isnan(table.numbers.bounds[0]):
             raise

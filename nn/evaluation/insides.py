@@ -48,7 +48,7 @@ def _weights(model: Model, inputs: Inputs) -> Any:
     return tiles(weights, f"First layer's weights, {count} neurons", columns=10, signed=True)
 
 
-def _run(model: Model, samples: np.ndarray) -> Iterator[tuple[Module, Any, np.ndarray]]:
+def run(model: Model, samples: np.ndarray) -> Iterator[tuple[Module, Any, np.ndarray]]:
     """Each module, with its layer as it is after these samples, and its output."""
     x = samples.reshape(len(samples), *model.network.modules[0].takes)
     for module, layer in zip(model.network.body, map(containers.for_prediction, model.network.layers()), strict=True):
@@ -67,7 +67,7 @@ def _feature_maps(model: Model, inputs: Inputs) -> Any:
 
     sample = inputs.take(np.arange(1))
     maps, title = {"input": model.preparation.as_images(sample)[0]}, ""
-    for module, _, output in _run(model, sample):
+    for module, _, output in run(model, sample):
         if _makes_maps(module):
             title = f"{len(maps)}: {architecture.word_for(module)}"
         if module.cls is Dense or len(module.shape) != 3 or module.shape[:2] == (1, 1) != module.takes[:2]:
@@ -85,7 +85,7 @@ def _attention(model: Model, inputs: Inputs) -> Any:
     grid: tuple[int, ...] = (-1, 1)  # unless they are patches, the tokens are an image's rows
     images = model.preparation.as_images(samples)
     covers, block = images.shape[1:3], 0
-    for module, layer, _ in _run(model, samples):
+    for module, layer, _ in run(model, samples):
         if isinstance(layer, Patches):
             grid = layer.grid[:2]
             shares = np.array(grid) * layer.proj.size / module.takes[:2]  # pixels beyond the last patch are left out

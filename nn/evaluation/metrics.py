@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 Z_95 = 1.959963984540054
+NAMES = {"accuracy": "accuracy", "balanced-accuracy": "balanced accuracy", "f1": "F1"}
 
 
-def interval(share: float, count: int) -> tuple[float, float]:
+def interval(share: float, count: float) -> tuple[float, float]:
     """Wilson's 95% confidence interval for a share of `count` trials."""
     pull = Z_95**2 / count
     half = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
@@ -43,6 +44,12 @@ class Confusion:
     def accuracy(self) -> float:
         return float((self.truth == self.guesses).mean())
 
+    def score(self, metric: str) -> float:
+        """As in scikit-learn: balanced accuracy is the classes' mean recall, and F1 their mean F1."""
+        if metric == "accuracy":
+            return self.accuracy
+        return float(self.f1.mean() if metric == "f1" else self.recall[self.support > 0].mean())
+
     @property
     def right(self) -> np.ndarray:
         return self._count(self.truth[self.truth == self.guesses])
@@ -63,3 +70,15 @@ class Confusion:
     @property
     def f1(self) -> np.ndarray:
         return np.asarray(2 * self.right / (self._count(self.guesses) + self.support))
+
+
+def of_the_commonest(metric: str, truth: np.ndarray) -> float:
+    """The score of always answering the commonest class."""
+    classes, sizes = np.unique(truth, return_counts=True)
+    return Confusion.of(truth, np.full_like(truth, classes[sizes.argmax()])).score(metric)
+
+
+def effective_count(metric: str, truth: np.ndarray) -> float:
+    """How many samples would make a plain accuracy as noisy. A mean over classes hangs on the smallest ones."""
+    sizes = np.unique(truth, return_counts=True)[1]
+    return len(truth) if metric == "accuracy" else float(len(sizes) ** 2 / (1 / sizes).sum())

@@ -1,6 +1,8 @@
 """A model's results on labelled samples, and the plots that show where it goes wrong."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ import numpy as np
 from nn.data import labels
 from nn.data.scaling import Inputs
 from nn.evaluation import insides, metrics
+from nn.files import outputs
 from nn.files.guard import Guard
 from nn.models.model import Model
 
@@ -40,16 +43,57 @@ class Evaluation:
         confusion = metrics.Confusion.of(as_spelt_in_training, classes[np.concatenate(winners)])
         return cls(model, inputs, confusion, np.concatenate(confidence))
 
+    @property
+    def accuracy(self) -> float:
+        return self.confusion.accuracy
+
+    @property
+    def mistakes(self) -> np.ndarray:
+        """The places of the samples that it gets wrong, counted from 0."""
+        return np.flatnonzero(self.confusion.truth != self.confusion.guesses)
+
+    def summary(self) -> list[str]:
+        matrix, samples = self.confusion, len(self.inputs)
+        (low, high), commonest = metrics.interval(self.accuracy, samples), matrix.support.argmax()
+        return [
+            f"Accuracy: {self.accuracy:.2%} (95% confidence interval {low:.2%} to {high:.2%})",
+            f"Majority-class baseline: {matrix.support[commonest] / samples:.2%} (always {matrix.classes[commonest]})",
+            f"Balanced accuracy: {matrix.score('balanced-accuracy'):.2%}; mean F1: {matrix.score('f1'):.2%}",
+        ]
+
+    def rows(self) -> list[list[Any]]:
+        """A header, a row for each class, and their means."""
+        matrix = self.confusion
+        columns, support = [matrix.precision, matrix.recall, matrix.f1], matrix.support
+        rows = [
+            [name, *(f"{column[i]:.4f}" for column in columns), support[i]] for i, name in enumerate(matrix.classes)
+        ]
+        means = ["mean", *(f"{column.mean():.4f}" for column in columns), ""]
+        return [["class", "precision", "recall", "F1", "samples"], *rows, means]
+
+    def list_of_mistakes(self, names: list[str] | None) -> str:
+        """As CSV. A sample that has no id or file name goes by its row, counted from 1 and without any header."""
+        matrix, wrong = self.confusion, self.mistakes
+        which = [names[i] for i in wrong] if names else (wrong + 1).tolist()
+        truth, guesses = (matrix.classes[each[wrong]].tolist() for each in (matrix.truth, matrix.guesses))
+        rows = zip(which, truth, guesses, self.confidence[wrong].tolist(), strict=True)
+        return outputs.as_csv([("id" if names else "row", "label", "predicted", "score"), *rows])
+
+    def views(self) -> dict[str, Callable[[], Any]]:
+        """What draws each plot, by its name."""
+        from nn.plots import pictures
+
+        inside = {name: partial(draw, self.model, self.inputs) for name, draw in insides.views_of(self.model).items()}
+        return {"confusion": partial(pictures.confusion, self.confusion), "mistakes": self._worst_mistakes, **inside}
+
     def draw(self, folder: Path, guard: Guard) -> dict[str, Path]:
-        from nn.plots import pictures, style
+        from nn.plots import style
 
-        inside = {name: draw(self.model, self.inputs) for name, draw in insides.views_of(self.model).items()}
-        figures = {"confusion": pictures.confusion(self.confusion), "mistakes": self._mistakes(), **inside}
-        for name, figure in figures.items():
-            style.save(figure, folder / f"{name}.png", guard)
-        return {name: folder / f"{name}.png" for name in figures}
+        for name, view in self.views().items():
+            style.save(view(), folder / f"{name}.png", guard)
+        return {name: folder / f"{name}.png" for name in self.views()}
 
-    def _mistakes(self) -> Any:
+    def _worst_mistakes(self) -> Any:
         from nn.plots.pictures import short, tiles
 
         classes, truth, guesses = self.confusion.classes, self.confusion.truth, self.confusion.guesses

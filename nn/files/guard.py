@@ -31,13 +31,14 @@ class Kind(StrEnum):
     PREDICTIONS = "predictions"
     HISTORY = "a history"
     MARKS = "marks"
+    MISTAKES = "a list of mistakes"
     PLOT = "a plot"
     MODEL = "a model"
     EXPORT = "an exported model"
     RESULT = "this result"  # whatever else a sweep or an experiment writes, under a name of its own choosing
 
 
-TEXT_KINDS = (Kind.PREDICTIONS, Kind.HISTORY, Kind.MARKS)
+TEXT_KINDS = (Kind.PREDICTIONS, Kind.HISTORY, Kind.MARKS, Kind.MISTAKES)
 NOT_TEXT = (".xlsx", ".xls", ".ods", ".parquet", ".npy", ".npz", ".mat", ".zip", ".safetensors", ".resume")
 
 

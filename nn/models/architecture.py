@@ -9,8 +9,9 @@ from typing import Any
 from nn import limits, plugins
 from nn.errors import Error
 from nn.models.description import first_shape
-from nn.models.module import Module, every_module, parameters_of
+from nn.models.module import CONTAINERS, Module, every_module, parameters_of
 from nn.network import registry
+from nn.network.activations import ReLU
 from nn.network.attention import Transformer
 from nn.network.backpropagation import Dense, Sigmoid
 from nn.network.convolution import Convolution, Flatten
@@ -75,7 +76,7 @@ def _add_hidden_layer(modules: list[Module], layer: re.Match[str], image: Shape,
         if cls is not Convolution:
             is_activated, has_bias = bool(layer["bn"]) and _put_off_the_activation(modules, activation), True
         if "activation" in parameters_of(cls):
-            arguments["activation"] = activation
+            arguments["activation"] = ReLU if activation is Sigmoid else activation  # with sigmoids it hardly learns
         if modules and issubclass(cls, TAKE_TOKENS) and issubclass((last := modules[-1]).cls, Recurrent):
             modules[-1] = Module.of(last.cls, last.takes, **last.arguments | {"every_state": True})
         modules.append(Module.of(cls, modules[-1].shape if modules else first_shape(cls, image), has_bias, **arguments))
@@ -101,6 +102,14 @@ def _add_dense(modules: list[Module], image: Shape, neurons: int, has_bias: bool
         modules.append(Module.of(Flatten, modules[-1].shape))
     takes = modules[-1].shape if modules else first_shape(Dense, image)
     modules.append(Module.of(Dense, takes, has_bias, neurons=neurons))
+
+
+def has_blocks(hidden: str) -> bool:
+    """Whether NHidden has a layer that is deep in itself: one made of others, or one that takes many steps."""
+    deep = [
+        template for template, cls in registry.CLASSES["layer"].items() if issubclass(cls, (*CONTAINERS, Recurrent))
+    ]
+    return any(_pattern(template).fullmatch(word.strip()) for template in deep for word in hidden.lower().split(","))
 
 
 def word_for(module: Module) -> str:

@@ -1,10 +1,12 @@
-"""The cross-entropy cost, with a softmax output.
+"""The cross-entropy cost, with a softmax output, and weights for the classes.
 
 forward:    a = e^z / (the sum of e^z)      C = -(the sum of y ln a)
 backward:   delta = a - y
 
 The error has no factor sigmoid'(z), so a neuron that is sure and wrong still learns fast.
 """
+
+from typing import Any
 
 import numpy as np
 
@@ -30,3 +32,18 @@ class CrossEntropy:
 
     def backward(self) -> Array:
         return self.a - self.y
+
+
+class Weighted:
+    """Any cost, with each sample's multiplied by the weight of its class. So its error is, too."""
+
+    def __init__(self, cost: Any, class_weights: Array) -> None:
+        self.cost, self.class_weights = cost, class_weights
+
+    def forward(self, z: Array, y: Array) -> Array:
+        is_its_class = y == y.max(1, keepdims=True)  # a smoothed target is not quite 1
+        self.weights = (is_its_class * self.class_weights).sum(1, keepdims=True)
+        return self.cost.forward(z, y) * self.weights[:, 0]
+
+    def backward(self) -> Array:
+        return self.cost.backward() * self.weights

@@ -8,6 +8,7 @@ Shape = tuple[int, ...]  # of one sample: (features,), or (height, width, channe
 Class = TypeVar("Class", bound=type)
 
 CLASSES: dict[str, dict[str, type]] = {"activation": {}, "layer": {}, "cost": {}, "optimizer": {}}
+NAMES: dict[type, tuple[str, str]] = {}  # a class keeps its role and name, even when a newer one takes its place
 
 
 def activation(name: str) -> Callable[[Class], Class]:
@@ -46,6 +47,7 @@ def _registering(role: str, name: str) -> Callable[[Class], Class]:
         if is_built_in(CLASSES[role].get(name.lower(), cls)) and not is_built_in(cls):
             raise ValueError(f"there is a built-in {role} called {name!r}; give {cls.__name__} another name")
         CLASSES[role][name.lower()] = cls
+        NAMES[cls] = role, name.lower()
         return cls
 
     return register

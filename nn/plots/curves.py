@@ -17,7 +17,7 @@ def history(epochs: list[Epoch], title: str = "Accuracy against epoch") -> Figur
     figure, axes = style.new()
     names = {"test_accuracy": "test", "train_accuracy": "training (running mean)", "validation_accuracy": "validation"}
     for index, (column, name) in enumerate(names.items()):
-        if epochs and getattr(epochs[0], column) is not None:
+        if any(getattr(epoch, column) is not None for epoch in epochs):
             _draw(axes, [[getattr(epoch, column) for epoch in epochs]], index, name)
     if best := peak(epochs):
         label = f"maximum on test: {best.test_accuracy:.2%} at epoch {best.epoch}"
@@ -51,7 +51,7 @@ def gradients(sizes: dict[int, dict[str, float]]) -> Figure:
     return figure
 
 
-def several(series: dict[str, list[list[float]]], title: str) -> Figure:
+def several(series: dict[str, list[list[float]]], title: str, metric: str) -> Figure:
     """A curve for each setting, from its runs. If the best lie close together, a second panel enlarges them."""
     longest = {name: max(map(len, runs)) for name, runs in series.items()}
     whole = {name: [run for run in runs if len(run) == longest[name]] for name, runs in series.items() if longest[name]}
@@ -65,7 +65,7 @@ def several(series: dict[str, list[list[float]]], title: str) -> Figure:
     for axes in panels.flat:
         for index, (name, runs) in enumerate(whole.items()):
             _draw(axes, runs, index, name if axes is panels[0, 0] else None)
-        axes.set(xlabel="Epoch", ylabel="Accuracy (%)")
+        axes.set(xlabel="Epoch", ylabel=f"{style.capitalised(metric)} (%)")
     if enlarge:
         panels[0, 0].set_title("All of it")
         panels[0, 1].set(title="The top, enlarged", ylim=(floor, top + 0.4))
@@ -79,7 +79,7 @@ def several(series: dict[str, list[list[float]]], title: str) -> Figure:
 
 def _draw(axes: Any, runs: list[list[float]], index: int, label: str | None) -> None:
     """The median of some runs, in a band from the lowest to the highest."""
-    percent = 100 * np.array(runs)
+    percent = 100 * np.array(runs, float)
     epochs, look = np.arange(1, percent.shape[1] + 1), style.series(index, percent.shape[1])
     axes.plot(epochs, np.median(percent, 0), label=label, **look)
     if len(runs) > 1:

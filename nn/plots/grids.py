@@ -11,15 +11,15 @@ BACKING = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
 MOST_LABELLED_CELLS = 200
 
 
-def against(settings: Any, name: str, measure: str, remark: str) -> Figure:
-    """`settings` is a data frame with a column `name`, and the columns median, low and high."""
+def against(settings: Any, name: str, measure: str, remark: str, metric: str) -> Figure:
+    """`settings` is a data frame with a column `name`, and the columns figure, low and high."""
     figure, axes = style.new(6.5, 3.8)
     numeric = settings[name].dtype.kind in "if"
     settings = settings.sort_values(name) if numeric else settings
     x = settings[name].tolist() if numeric else settings[name].astype(str).tolist()
-    median, low, high = (100 * settings[column].to_numpy() for column in ("median", "low", "high"))
+    median, low, high = (100 * settings[column].to_numpy() for column in ("figure", "low", "high"))
     look = style.series(0) | {"linestyle": "-" if numeric else "none"}
-    axes.errorbar(x, median, [median - low, high - median] if remark else None, capsize=3, **look)
+    axes.errorbar(x, median, np.abs([median - low, high - median]) if remark else None, capsize=3, **look)
     if len(x) <= 15:
         for place, value, top in zip(x, median, high, strict=True):
             axes.annotate(
@@ -28,7 +28,11 @@ def against(settings: Any, name: str, measure: str, remark: str) -> Figure:
         if numeric and min(x) > 0:
             style.log_axis(axes, x)
     words = name.replace("_", " ")
-    axes.set(title=f"{measure.capitalize()} against {words}{remark}", xlabel=words.capitalize(), ylabel="Accuracy (%)")
+    axes.set(
+        title=f"{style.capitalised(measure)} against {words}{remark}",
+        xlabel=words.capitalize(),
+        ylabel=f"{style.capitalised(metric)} (%)",
+    )
     axes.margins(0.08, 0.14)
     return figure
 
@@ -36,7 +40,7 @@ def against(settings: Any, name: str, measure: str, remark: str) -> Figure:
 def heat_map(settings: Any, names: list[str], measure: str) -> Figure:
     """Every setting in one grid: half of the names make its rows, and the others its columns."""
     down, across = names[: len(names) // 2], names[len(names) // 2 :]
-    grid = 100 * settings.pivot_table("median", down, across, dropna=False, sort=False)
+    grid = 100 * settings.pivot_table("figure", down, across, dropna=False, sort=False)
     cells = grid.to_numpy(float)
     figure, axes = style.new(min(14, max(6.5, 2.8 + 0.75 * cells.shape[1])), min(14, max(3.5, 1.8 + 0.42 * len(cells))))
     known = cells[~np.isnan(cells)] if not np.isnan(cells).all() else np.zeros(1)
@@ -57,6 +61,6 @@ def heat_map(settings: Any, names: list[str], measure: str) -> Figure:
         axis.set_ticks(range(0, len(texts), step), texts[::step])
         axis.set_label_text(" / ".join(which).replace("_", " ").capitalize())
     axes.grid(False)
-    axes.set_title(f"{measure.capitalize()}, %")
+    axes.set_title(f"{style.capitalised(measure)}, %")
     figure.colorbar(image, extend="min" if floor > known.min() else "neither")
     return figure

@@ -1,7 +1,7 @@
 """What a run leaves in its folder. The record is written last, so a run that has one is whole."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache as remember
 from pathlib import Path
 
@@ -44,25 +44,25 @@ def save(folder: Path, key: str, outcome: Outcome, predictions: str | None, guar
     for name in RECORD, PREDICTIONS:
         guard.remove(folder / name, KINDS[name])
     texts = {
-        HISTORY: as_table(outcome.history),
+        HISTORY: as_table(outcome.history, outcome.settings),
         PREDICTIONS: predictions,
-        RECORD: json.dumps({"key": key, **asdict(outcome)}, indent=1),
+        RECORD: json.dumps({"key": key, "has_predictions": bool(predictions), **asdict(outcome)}, indent=1),
     }
     for name, text in texts.items():
         if text:
             guard.write_text(folder / name, KINDS[name], text)
 
 
-def load(folder: Path, key: str) -> Outcome | None:
+def load(folder: Path, key: str, settings: Settings) -> Outcome | None:
     """The outcome of a finished run with this key, if the folder holds one."""
     try:
         record = json.loads((folder / RECORD).read_bytes())
-        whole = (folder / HISTORY).is_file() and (record["diverged"] or (folder / PREDICTIONS).is_file())
+        whole = (folder / HISTORY).is_file() and (not record["has_predictions"] or (folder / PREDICTIONS).is_file())
         if record["key"] != key or not whole:
             return None
         history = [Epoch(**epoch) for epoch in record["history"]]
         return Outcome(
-            Settings(**record["settings"]), history, record["updates"], record["diverged"], record["saturated"]
+            replace(settings, **record["settings"]), history, record["updates"], record["diverged"], record["saturated"]
         )
     except (OSError, ValueError, KeyError, TypeError):
         return None

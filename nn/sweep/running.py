@@ -19,9 +19,9 @@ from nn.files.guard import Guard, Kind
 from nn.models.architecture import design
 from nn.settings import Settings
 from nn.sweep import records
-from nn.sweep.plan import Plan
+from nn.sweep.plan import FoldSettings, Plan
 from nn.sweep.records import Outcome
-from nn.training import advice
+from nn.training import advice, validation
 from nn.training.run import Run
 
 Problems = dict[object, Problem]
@@ -38,13 +38,18 @@ def train_one(
 ) -> tuple[Outcome, str | None]:
     """A run from a new network: its outcome, and the text of its predictions."""
     data = problems[data_variant(settings)]
-    assert data.test
-    run = Run(data, settings)
+    fold = None
+    if isinstance(settings, FoldSettings) and data.train.targets is not None:
+        fold = validation.fold(data.train.targets, settings.fold, settings.folds, settings.seed)
+    run = Run(data, settings, fold=fold)
     try:
         model = run.finish(tick)
     except DivergedError:
         return Outcome(run.settings, run.history, len(run.history) * run.trainer.steps, diverged=True), None
-    winners, updates = model.winners(data.test.inputs), len(run.history) * run.trainer.steps
+    updates = len(run.history) * run.trainer.steps
+    if not data.test:
+        return Outcome(run.settings, run.history, updates, diverged=False), None
+    winners = model.winners(data.test.inputs)
     outcome = Outcome(run.settings, run.history, updates, False, advice.saturated(model, data, winners))
     return outcome, outputs.as_predictions(np.array(model.preparation.classes)[winners], data.test.names)
 
@@ -71,7 +76,8 @@ class Sweep:
     def __init__(self, plan: Plan, fresh: bool = False, cached: bool = True, force: bool = False) -> None:
         self.plan, self.runs, job = plan, plan.runs(), plan.job
         self.guard = Guard([*job.files, plan.config], force)
-        self.guard.claim(plan.folder / "summary.csv", Kind.RESULT)
+        for path in plan.tables:
+            self.guard.claim(path, Kind.RESULT)
         for path in plan.plots:
             self.guard.claim(path, Kind.PLOT)
         variants = {data_variant(settings): settings for settings in self.runs.values()}
@@ -79,7 +85,11 @@ class Sweep:
         data_keys = {variant: data.key() for variant, data in self.problems.items()}
         self._keys = {name: records.run_key(each, data_keys[data_variant(each)]) for name, each in self.runs.items()}
         self._work = {name: self._estimate(settings) for name, settings in self.runs.items()}
-        kept = {name: records.load(plan.folder / "runs" / name, key) for name, key in self._keys.items() if not fresh}
+        kept = {
+            name: records.load(plan.folder / "runs" / name, self._keys[name], settings)
+            for name, settings in self.runs.items()
+            if not fresh
+        }
         self._done = {name: outcome for name, outcome in kept.items() if outcome}
         for name in self.runs.keys() - self._done.keys():
             records.check(plan.folder / "runs" / name, self.guard)

@@ -31,7 +31,8 @@ def read_space(table: Any) -> dict[str, Any]:
     """A setting's values are a list, or a range such as {low = 0.01, high = 1, log = true}."""
     space: dict[str, Any] = {}
     for name, given in known(
-        table, SETTINGS.keys() - {"seed", "validation", "precision", "scale", "image_shape", "missing", "images"}
+        table,
+        SETTINGS.keys() - {"seed", "metric", "validation", "precision", "scale", "image_shape", "missing", "images"},
     ).items():
         kind = SETTINGS[name].metadata["kind"]
         if isinstance(given, dict) and kind in (int, float):
@@ -88,12 +89,12 @@ class Search:
         run = Run(self.data, replace(self.fixed, **rounded(trial.params)))
         try:
             for epoch in run.epochs(tick):
-                trial.report(epoch.validation_accuracy, epoch.epoch)
+                trial.report(epoch.validation_score, epoch.epoch)
                 if epoch.epoch < run.settings.epochs and trial.should_prune():
                     return None
         except DivergedError:
             return None
-        return run.model().kept_epoch.validation_accuracy
+        return run.model().kept_epoch.validation_score
 
     def best(self) -> tuple[dict[str, Any], float]:
         if not self.study.get_trials(states=[TrialState.COMPLETE]):

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from nn.evaluation.metrics import NAMES
 from nn.files import outputs
 from nn.files.guard import Guard, Kind
 from nn.models.history import kept, peak
@@ -18,41 +19,67 @@ MOST_CURVES = 8
 
 
 def table(plan: Plan, outcomes: list[Outcome]) -> pd.DataFrame:
-    """A row for each run."""
-    rows = []
+    """A row for each run. In cross-validation, a run's fold takes the place of the test set."""
+    rows, metric = [], plan.metric.replace("-", "_")
     for outcome in outcomes:
-        best = peak(outcome.history)
-        last = kept(outcome.history, outcome.settings) if outcome.history and not outcome.diverged else None
+        history, best = outcome.history, peak(outcome.history)
+        last = kept(history, outcome.settings) if history and not outcome.diverged else None
         row = {name: getattr(outcome.settings, name) for name in dict.fromkeys([*plan.varied, *ALWAYS])}
+        if plan.folds:
+            row |= {"fold": vars(outcome.settings)["fold"], "fold_accuracy": last and last.test_accuracy}
+        else:
+            row |= {"max_test_accuracy": best and best.test_accuracy, "max_epoch": best and best.epoch}
+            row["final_test_accuracy"] = last and last.test_accuracy
         row |= {
-            "max_test_accuracy": best and best.test_accuracy,
-            "max_epoch": best and best.epoch,
-            "final_test_accuracy": last and last.test_accuracy,
             "final_validation_accuracy": last and last.validation_accuracy,
             "final_train_accuracy": last and last.train_accuracy,
             "updates": outcome.updates,
             "status": "diverged" if outcome.diverged else "finished",
-            "seconds": round(sum(epoch.seconds for epoch in outcome.history), 3),
+            "seconds": round(sum(epoch.seconds for epoch in history), 3),
         }
+        if metric != "accuracy":
+            row[f"fold_{metric}" if plan.folds else f"final_test_{metric}"] = last and last.test_metric
+            row[f"final_validation_{metric}"] = last and last.validation_metric
         rows.append(row)
     frame = pd.DataFrame(rows)
-    return frame.astype({name: float for name in frame if name.endswith("accuracy")} | {"max_epoch": "Int64"})
+    types = {
+        name: "Int64" if name == "max_epoch" else float for name in frame if name.startswith(("max", "final", "fold_"))
+    }
+    return frame.astype(types)
 
 
-def measure(frame: pd.DataFrame) -> str:
+def measure(plan: Plan, frame: pd.DataFrame) -> str:
     """The column by which settings are compared."""
+    metric = plan.metric.replace("-", "_")
+    if plan.folds:
+        return f"fold_{metric}"
     validated = frame.final_validation_accuracy[frame.status == "finished"].notna()
     if validated.any() and validated.all():
-        return "final_validation_accuracy"
-    return "max_test_accuracy" if frame.max_test_accuracy.notna().any() else "final_train_accuracy"
+        return f"final_validation_{metric}"
+    if frame.max_test_accuracy.isna().all():
+        return "final_train_accuracy"
+    return "max_test_accuracy" if metric == "accuracy" else f"final_test_{metric}"
 
 
-def by_setting(plan: Plan, frame: pd.DataFrame) -> pd.DataFrame:
-    """A row for each setting: the median, lowest and highest of the measure over its seeds, and which runs they are."""
+def measure_in_words(plan: Plan, column: str) -> str:
+    if plan.folds:
+        return f"mean {NAMES[plan.metric]} over {plan.folds} folds"
+    return column.replace("max_", "maximum_").replace("_", " ").replace("f1", "F1")
+
+
+def by_setting(plan: Plan, frame: pd.DataFrame, column: str) -> pd.DataFrame:
+    """A row for each setting, with its figure, the lowest and the highest, and which runs they come from.
+
+    The figure is the median over its seeds, or the mean over its folds. If a fold diverged, it has none.
+    """
     groups = frame.assign(run=frame.index).groupby(plan.varied or ["batch_size"], sort=False)
-    column = measure(frame)
+    figure = (lambda scores: scores.mean(skipna=False)) if plan.folds else "median"
     return groups.agg(
-        median=(column, "median"), low=(column, "min"), high=(column, "max"), runs=("run", list)
+        figure=(column, figure),
+        low=(column, "min"),
+        high=(column, "max"),
+        deviation=(column, "std"),
+        runs=("run", list),
     ).reset_index()
 
 
@@ -61,32 +88,46 @@ def label(names: list[str], row: Any) -> str:
     return in_words({name: row[name] for name in names}) or "the settings"
 
 
+def _write_table(frame: pd.DataFrame, path: Path, guard: Guard) -> None:
+    text = frame.map(outputs.as_cell).astype(frame.dtypes).to_csv(index=False, lineterminator="\n")
+    guard.write_text(path, Kind.RESULT, text)
+
+
 def write(plan: Plan, outcomes: list[Outcome], guard: Guard) -> tuple[pd.DataFrame, list[Path]]:
-    """Write summary.csv and the plots. Returns the table, and the plots' paths."""
+    """Write the tables and the plots. Returns the table of runs, and the plots' paths."""
     frame = table(plan, outcomes)
-    guard.write_text(
-        plan.folder / "summary.csv",
-        Kind.RESULT,
-        frame.map(outputs.as_cell).astype(frame.dtypes).to_csv(index=False, lineterminator="\n"),
-    )
-    settings, words = by_setting(plan, frame), measure(frame).replace("max_", "maximum_").replace("_", " ")
-    column, seeds = measure(frame).partition("_")[2], len(plan.grid["seed"])
-    spread = f" (median and range of {seeds} seeds)" * (seeds > 1)
-    shown = settings.nlargest(MOST_CURVES, "median") if len(settings) > MOST_CURVES else settings
-    series = {
-        label(plan.varied, row): [
-            [getattr(epoch, column) or 0 for epoch in outcomes[run].history] for run in row["runs"]
-        ]
-        for row in shown.to_dict("records")
-    }
-    title = f"{column.replace('_', ' ').capitalize()} against epoch" + f", the best {len(shown)} settings" * (
-        len(shown) < len(settings)
-    )
-    figures = [curves.several(series, title + spread)]
+    column = measure(plan, frame)
+    settings, words = by_setting(plan, frame, column), measure_in_words(plan, column)
+    means = settings.drop(columns="runs").rename(columns={"figure": f"mean_{column}"})
+    for each, path in zip((frame, means), plan.tables, strict=False):
+        _write_table(each, path, guard)
+    seeds = len(plan.grid["seed"])
+    spread = " (and the folds' range)" if plan.folds else f" (median and range of {seeds} seeds)" if seeds > 1 else ""
+    figures = [_curves(plan, outcomes, settings, column)]
     if len(plan.varied) == 1:
-        figures.append(grids.against(settings, plan.varied[0], words, spread))
+        figures.append(grids.against(settings, plan.varied[0], words, spread, NAMES[plan.metric]))
     elif plan.varied:
-        figures.append(grids.heat_map(settings, plan.varied, words + (f" (median of {seeds} seeds)" if spread else "")))
+        of_seeds = f" (median of {seeds} seeds)" if seeds > 1 and not plan.folds else ""
+        figures.append(grids.heat_map(settings, plan.varied, words + of_seeds))
     for figure, path in zip(figures, plan.plots, strict=True):
         style.save(figure, path, guard)
     return frame, plan.plots
+
+
+def _curves(plan: Plan, outcomes: list[Outcome], settings: pd.DataFrame, column: str) -> Any:
+    samples = next((each for each in ("validation", "train") if each in column), "test")
+    metric = "accuracy" if samples == "train" else plan.metric
+    figure = f"{samples}_accuracy" if metric == "accuracy" else f"{samples}_metric"
+    shown = settings.nlargest(MOST_CURVES, "figure") if len(settings) > MOST_CURVES else settings
+    series = {
+        label(plan.varied, row): [
+            [getattr(epoch, figure) or 0 for epoch in outcomes[run].history] for run in row["runs"]
+        ]
+        for row in shown.to_dict("records")
+    }
+    title = f"{'Held-out' if plan.folds else samples.capitalize()} {NAMES[metric]} against epoch"
+    if len(shown) < len(settings):
+        title += f", the best {len(shown)} settings"
+    if (runs := len(settings.runs[0])) > 1:
+        title += f" (median and range of {runs} {'folds' if plan.folds else 'seeds'})"
+    return curves.several(series, title, NAMES[metric])

@@ -34,7 +34,8 @@ def about(model: Model, problem: Problem, winners: np.ndarray | None) -> str | N
             f"{len(targets):,} samples. This program classifies; group them into a few ranges, or see --label-column"
         )
     margin = STANDARD_ERRORS * math.sqrt(baseline * (1 - baseline) / len(targets))
-    if accuracy <= baseline + margin and accuracy < 1:
+    aims_at_accuracy = not model.settings.class_weight  # else it gives some up, for the rare classes
+    if accuracy <= baseline + margin and accuracy < 1 and aims_at_accuracy:
         commonest = model.preparation.classes[sizes.argmax()]
         return (
             f"the training accuracy, {accuracy:.1%}, is no better than always answering the commonest class, "
@@ -93,7 +94,8 @@ def saturated(model: Model, problem: Problem, winners: np.ndarray) -> list[int]:
 def _why_missed(model: Model, sizes: np.ndarray, missed: list[int]) -> str:
     counts = np.pad(sizes, (0, len(model.preparation.classes) - len(sizes)))[missed]
     if counts.max() < max(FEW_SAMPLES, sizes.max() / SLOWER):
-        return f"The training set has few samples of such a class, at most {counts.max():,}."
+        advice = "" if model.settings.class_weight else "; try --class-weight balanced"
+        return f"The training set has few samples of such a class, at most {counts.max():,}{advice}."
     if model.settings.cost == "quadratic":
         return "An output neuron may be saturated; try another --seed, --init xavier, or --cost cross-entropy."
     return "Try more --epochs, or a lower --learning-rate."

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nn import plugins
+from nn.evaluation.metrics import Confusion
 from nn.models.network import Prediction
 from nn.settings import Settings
 from nn.training.trainer import targets_for
@@ -18,15 +19,20 @@ class Measure:
     settings: Settings
     with_cost: bool
 
-    def take(self) -> tuple[float, float | None]:
-        """The accuracy and the mean cost. A sample whose label has no neuron counts as wrong, and has no cost."""
-        right, total_cost, done = 0, 0.0, 0
+    def take(self) -> dict[str, float]:
+        """The accuracy, and perhaps more. A sample whose label has no neuron counts as wrong, and has no cost."""
+        winners, total_cost, done = np.empty_like(self.targets), 0.0, 0
         for z in self.prediction.outputs(self.order):
-            targets, done = self.targets[done : done + len(z)], done + len(z)
-            right += int(np.count_nonzero(z.argmax(1) == targets))
+            part, done = slice(done, done + len(z)), done + len(z)
+            winners[part] = z.argmax(1)
             if self.with_cost:
-                total_cost += float(self._costs(z, targets)[targets >= 0].sum(dtype=float))
-        return right / done, total_cost / int(np.count_nonzero(self.targets >= 0)) if self.with_cost else None
+                total_cost += float(self._costs(z, self.targets[part])[self.targets[part] >= 0].sum(dtype=float))
+        figures = {"accuracy": float((winners == self.targets).mean())}
+        if self.with_cost:
+            figures["cost"] = total_cost / int(np.count_nonzero(self.targets >= 0))
+        if self.settings.metric != "accuracy":
+            figures["metric"] = Confusion.of(self.targets, winners).score(self.settings.metric)
+        return figures
 
     def _costs(self, z: np.ndarray, targets: np.ndarray) -> np.ndarray:
         y = targets_for(targets[:, None], z.shape[1], self.settings.smoothing, z.dtype)

@@ -7,9 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from nn.data import python
-from nn.data.preparation import Preparation
-from nn.data.problem import Problem, assemble
+from nn.data.problem import Problem
 from nn.data.scaling import Inputs
 from nn.errors import DivergedError, Error
 from nn.models import migration
@@ -24,17 +22,6 @@ from nn.training.start import new_network
 from nn.training.trainer import Trainer
 
 
-def train(
-    x: Any, y: Any, settings: Settings | None = None, *, test: tuple[Any, Any] | None = None, outputs: int | None = None
-) -> Model:
-    """Train a new network on arrays. With `test=(x, y)`, the history has the test accuracy of each epoch."""
-    settings = settings or Settings()
-    samples = python.training_samples(x, y, settings)
-    preparation = Preparation.fit(samples, settings, outputs)
-    test_samples = python.later_samples(*test, preparation, settings, "test") if test else None
-    return Run(assemble(samples, test_samples, preparation, settings), settings).finish()
-
-
 @dataclass(frozen=True)
 class Progress:
     """A run at the end of an epoch. It is replaced in one step, so Ctrl-C never finds half of one."""
@@ -47,19 +34,28 @@ class Progress:
 
 class Run:
     def __init__(
-        self, problem: Problem, settings: Settings, start: Network | None = None, with_costs: bool = True
+        self,
+        problem: Problem,
+        settings: Settings,
+        start: Network | None = None,
+        with_costs: bool = True,
+        fold: np.ndarray | None = None,
     ) -> None:
+        """In cross-validation, `fold` lists the training samples that serve as the test set instead."""
         self.problem, self.settings = problem, defaults.resolve(settings)
         preparation, train, test = problem.preparation, problem.train, problem.test
         assert train.targets is not None
-        self.samples, held = validation.split(train.targets, settings)
+        usable = np.delete(np.arange(len(train.targets)), [] if fold is None else fold)
+        self.samples, held = (usable[part] for part in validation.split(train.targets[usable], settings))
         self.network = start or new_network(self.settings, preparation.shape, len(preparation.classes))
         checks.check_plugins(self.network.modules, self.settings)
-        self.trainer = Trainer(self.network, train.inputs, train.targets, len(self.samples), self.settings)
+        self.trainer = Trainer(self.network, problem, self.samples, self.settings)
         self._measures: dict[str, Measure] = {}  # that are taken after each epoch
         if len(held):
             self._measures["validation"] = self._measure_on(train.inputs, held, train.targets[held], with_costs)
-        if test and test.targets is not None:
+        if fold is not None:
+            self._measures["test"] = self._measure_on(train.inputs, fold, train.targets[fold], with_costs)
+        elif test and test.targets is not None:
             self._measures["test"] = self._measure_on(
                 test.inputs, np.arange(len(test.inputs)), test.targets, with_costs
             )
@@ -82,7 +78,7 @@ class Run:
                 raise DivergedError(f"the weights reached NaN or infinity in epoch {number}; try a lower learning rate")
             figures: dict[str, Any] = {"test_accuracy": None}
             for name, measure in self._measures.items():
-                figures[f"{name}_accuracy"], figures[f"{name}_cost"] = measure.take()
+                figures |= {f"{name}_{what}": value for what, value in measure.take().items()}
             epoch = Epoch(epoch=number, train_cost=cost, train_accuracy=accuracy, seconds=seconds, **figures)
             self.history.append(epoch)
             before = self.progress
@@ -139,11 +135,26 @@ class Run:
             )
         if not migration.is_same_data(problem.train, model.training_data):
             raise Error("it was trained on other samples or labels than these")
-        run = cls(problem, settings, model.network, with_costs)
-        best = run.progress.kept
-        run.trainer.restore(migration.with_step_counts(model.state, settings, len(model.history) * run.trainer.steps))
-        run.history = list(model.history)
-        run.progress = Progress(
-            len(model.history), run.trainer.snapshot(), best, model.kept_epoch.epoch if model.history else 0
-        )
-        return run
+        return cls(problem, settings, model.network, with_costs)._taking_over(model)
+
+    @classmethod
+    def after(cls, problem: Problem, settings: Settings, model: Model) -> "Run":
+        """Train a model for `settings.epochs` more, on any samples. Early stopping starts afresh."""
+        for name in "hidden", "activation", "cost", "optimizer", "dropout", "precision":
+            if getattr(settings, name) != getattr(model.settings, name):
+                raise Error(f"it was trained with {name} {getattr(model.settings, name)}, and that cannot change")
+        history = model.history[: model.kept_epoch.epoch] if model.history else []
+        if settings.patience:
+            history = [replace(each, validation_accuracy=None, validation_metric=None) for each in history]
+        state = {name: tensor for name, tensor in model.state.items() if name not in model.network.tensors}
+        settings = replace(settings, epochs=len(history) + settings.epochs)
+        earlier = replace(model, history=history, state=state, settings=replace(model.settings, patience=None))
+        return cls(problem, settings, model.network)._taking_over(earlier)
+
+    def _taking_over(self, model: Model) -> "Run":
+        """This run has the model's weights. It gets its history and its optimizer's memory too."""
+        steps, kept_weights = len(model.history) * self.trainer.steps, self.progress.kept
+        self.trainer.restore(migration.with_step_counts(model.state, self.settings, steps))
+        self.history, kept_epoch = list(model.history), model.kept_epoch.epoch if model.history else 0
+        self.progress = Progress(len(model.history), self.trainer.snapshot(), kept_weights, kept_epoch)
+        return self

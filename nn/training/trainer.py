@@ -12,18 +12,19 @@ import numpy as np
 
 from nn import limits, plugins
 from nn.data.augmentation import Distortion
-from nn.data.scaling import Inputs
+from nn.data.problem import Problem
 from nn.models.engines import Scale, engine_for, table_of
 from nn.models.module import instance
 from nn.models.network import Network, in_running_order, key_of, multiply_adds
 from nn.models.pytorch import Slot
 from nn.network import containers
 from nn.network.backpropagation import Chain, train_on_batch
+from nn.network.costs import Weighted
 from nn.network.optimizers import AdamW, Clipped, Muon, WeightDecay
 from nn.network.primitives import RANDOM_BITS, mostly_zeros, scramble
 from nn.network.registry import Array, Shape
 from nn.settings import Settings
-from nn.training import schedules
+from nn.training import class_weights, schedules
 from nn.training.seeds import Purpose, generator
 
 Arrays = dict[str, np.ndarray]
@@ -63,8 +64,15 @@ class Step:
 
 
 class Trainer:
-    def __init__(self, network: Network, inputs: Inputs, targets: np.ndarray, samples: int, settings: Settings) -> None:
-        """`samples` is how many of the inputs an epoch trains on."""
+    def __init__(self, network: Network, problem: Problem, rows: np.ndarray, settings: Settings) -> None:
+        """`rows` are those of the training set that an epoch trains on."""
+        inputs, targets, classes, samples = (
+            problem.train.inputs,
+            problem.train.targets,
+            problem.preparation.classes,
+            len(rows),
+        )
+        assert targets is not None
         self.settings, self.dtype, self.batch_size = settings, network.dtype, min(settings.batch_size, samples)
         self.steps = math.ceil(samples / self.batch_size)
         values = inputs.width + sum(module.values for module in network.body)
@@ -73,20 +81,23 @@ class Trainer:
         self._tables = [table_of(inputs), targets.astype(np.int32)[:, None]]
         self._holders = {slot.name: (slot.holder(self.layers[slot.module]), slot) for slot in network.slots}
         cost, optimizer = plugins.named("cost", settings.cost), plugins.named("optimizer", settings.optimizer)
-        chain = Chain(*in_running_order(self.layers))
+        chain, weights = (
+            Chain(*in_running_order(self.layers)),
+            class_weights.of(settings.class_weight, targets[rows], classes),
+        )
         step = Step(
             scale=Scale(inputs),
             distortion=Distortion(network.shape, settings) if settings.augments else None,
             is_sparse=inputs.sparse is not None and len(network.modules[0].takes) == 1,
             shape=network.modules[0].takes,
-            classes=network.modules[-1].shape[0],
+            classes=len(classes),
             smoothing=settings.smoothing,
             network=Clipped(chain, settings.clip) if settings.clip else chain,
-            cost=cost(),
+            cost=cost() if weights is None else Weighted(cost(), weights.astype(self.dtype)),
             learned=list(self._with_optimizers(network.slots, optimizer)),
         )
         distortion = step.distortion and tuple(vars(step.distortion).values())
-        numbers = settings.weight_decay, settings.clip, step.smoothing
+        numbers = settings.weight_decay, settings.clip, step.smoothing, weights is None
         key = key_of(network.body, cost, optimizer, numbers, step.scale.key, distortion, step.is_sparse)
         work = 3 * samples * multiply_adds(network.body)  # forward, and two gradients
         self._engine = engine_for(step.train, self.dtype, settings, key, work)
@@ -111,7 +122,7 @@ class Trainer:
         numbers = [rates, keys, schedules.strengths(self.settings, number, self.steps)]
         heard = (lambda done: tick(done / len(order))) if tick else None
         costs, winners = self._engine.run(self._tables, order, self.batch_size, numbers, heard)
-        return float(costs.mean(dtype=np.float64)), np.count_nonzero(winners == self._targets[order]) / len(order)
+        return float(costs.mean(dtype=np.float64)), float((winners == self._targets[order]).mean())
 
     def snapshot(self) -> Arrays:
         """A copy of all that training changes, as the layers hold it."""
