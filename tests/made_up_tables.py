@@ -243,8 +243,8 @@ def try_score(seed, folder):
         columns = [("ImageId", range(1, count + 1)), *columns]
     try:
         handed_in = hand_ins.found_in(style.write(folder / "predictions.csv", columns), key, [])
-    (marked,) = marking.Key.read(key, Job()).marks(handed_in)
-    mark, note = marked.accuracy, "; ".join(marked.notes)
+        (marked,) = marking.Key.read(key, Job()).marks(handed_in)
+        mark, note = marked.accuracy, "; ".join(marked.notes)
     except Error as problem:
         return "refused", str(problem)
     if mark is None:
