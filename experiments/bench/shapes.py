@@ -1,7 +1,9 @@
 """The races on other data and other sizes than the assignment's."""
 
 import gzip
+import shutil
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -99,9 +101,12 @@ def small_jobs(folder: Path) -> Iterator[Race]:
         for each in on_each_thread_count(stack, [peer.__file__, stack, 784, 30, 10, x, y, x, y, output])
     ]
     yield Race([Entry("the command on 200 rows", [PROGRAM, 784, 30, 10, x, y, x, output])], peers)
+    environment, empty = {"NN_CACHE_DIR": str(folder / "cache")}, partial(shutil.rmtree, folder / "cache", True)
     cases = [
         (f"Python, cross-validating quick.toml on {name}", FIT, name) for name in ("wine", "breast_cancer", "digits")
     ]
     for title, code, data in [*cases, ("Python, predicting 50,000 samples", PREDICT, str(as_npy(folder)[0]))]:
-        ours = Entry(title, ["-c", code, "nn", CONFIGS / "quick.toml", data], figure=float)
-        yield Race([ours], on_each_thread_count("MLPClassifier", ["-c", code, "sklearn", "", data], float))
+        line = ["-c", code, "nn", CONFIGS / "quick.toml", data]
+        ours = [Entry(f"{title}, with an empty cache", line, environment, empty, float)] if code is FIT else []
+        ours.append(Entry(title, line, environment, figure=float))
+        yield Race(ours, on_each_thread_count("MLPClassifier", ["-c", code, "sklearn", "", data], float))

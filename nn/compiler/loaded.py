@@ -17,6 +17,7 @@ class Loaded:
         self._code = machine.addresses_of(["run", "barrier", *plan.blueprints])[2:]
         room = np.zeros(plan.arena_bytes + 2 * target.LINE_BYTES, np.uint8)
         self._arena = room[-room.ctypes.data % (2 * target.LINE_BYTES) :]
+        self._start = self._arena.ctypes.data
         for home in plan.filled:
             if isinstance(home.buffer.start, np.ndarray):
                 for inside, outside in home.beside(self._arena, home.buffer.start):
@@ -37,7 +38,7 @@ class Loaded:
 
     def addresses(self, given: list[np.ndarray]) -> np.ndarray:
         """Those that the words of the plan's calls count from."""
-        return np.array([NOWHERE, *(array.ctypes.data for array in [self._arena, *given]), *self._code])
+        return np.array([NOWHERE, self._start, *(array.ctypes.data for array in given), *self._code])
 
     def workers(self, threads: int) -> Workers:
         if threads not in self._workers:

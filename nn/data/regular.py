@@ -16,11 +16,12 @@ def parse(content: bytes, first_line: int, separator: str, outline: Outline, dty
 
     Most pieces have no gaps and no large numbers, and are parsed a fifth faster for being taken so at first.
     """
-    piece = _parse_as(dtype, (), content, separator, outline, dtype)
+    ends_in_a_gap = separator != dialect.SPACES and content[-3:].rstrip(b"\r\n").endswith(separator.encode())
+    piece = _parse_as(dtype, ("",) if ends_in_a_gap else (), content, separator, outline, dtype)
     if piece is None and separator == dialect.SPACES:
         content = _single_spaced(content)
         piece = _parse_as(dtype, (), content, separator, outline, dtype)
-    if piece is None or not np.abs(piece.numbers.bounds).max() < rows.EXACT_IN_FLOAT32:
+    if piece is None or (np.abs(piece.numbers.values) >= rows.EXACT_IN_FLOAT32).any():
         piece = _parse_as(FLOAT64, cells.GAPS, content, separator, outline, dtype)
     if piece is None:
         return None
@@ -62,10 +63,12 @@ def _filled_lines(content: bytes) -> np.ndarray:
 
 
 def _single_spaced(content: bytes) -> bytes:
-    content = content.replace(b"\t", b" ").replace(b"\r\n", b"\n")
-    while b"  " in content:
-        content = content.replace(b"   ", b" ").replace(b"  ", b" ")
-    return content.replace(b" \n", b"\n").replace(b"\n ", b"\n").strip(b" ")
+    """With one space between two cells, and none at either end of a line. NumPy lets other threads work meanwhile."""
+    characters = np.frombuffer(b"\n" + content.replace(b"\t", b" ") + b"\n", np.uint8)
+    is_surplus = (characters[:-1] == ord(" ")) & (characters[1:] <= ord(" "))  # before a space or a line end
+    characters = characters[:-1][~is_surplus]
+    is_leading = (characters[1:] == ord(" ")) & (characters[:-1] < ord(" "))
+    return (characters[1:][~is_leading] if is_leading.any() else characters[1:]).tobytes()
 
 
 def _may_have_blank_rows(numbers: np.ndarray, texts: dict[int, Text]) -> bool:
