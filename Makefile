@@ -5,7 +5,7 @@ RUN := $(BIN)/python
 ARGS ?=
 
 .DEFAULT_GOAL := help
-.PHONY: help setup peers run verify-handcalc baseline sweep-lr sweep-batch sweep-best search compare part2 report submission test lint platforms bench
+.PHONY: help setup peers run verify-handcalc baseline sweep-lr sweep-batch sweep-best search compare part2 lectures report submission test lint platforms bench
 
 help: ## List the targets. Pass options with ARGS="..."
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -56,6 +56,9 @@ compare: setup ## Chart accuracy against time, from the linear baseline to the b
 
 part2: setup ## Part II: k-means, a self-organising map and EM
 	$(RUN) -m experiments.part2 $(ARGS)
+
+lectures: setup ## The other methods of the lectures, worked step by step
+	$(RUN) -m experiments.lectures $(ARGS)
 
 report: setup ## Run what is missing and write results/report.html
 	$(RUN) -m experiments.report $(ARGS)

@@ -25,15 +25,18 @@ def show(finding: Finding) -> None:
         *finding.working,
         "",
         *finding.answers,
-        f"The table and plots are in {finding.plots[0].parent}",
+        f"The results are in {finding.plots[0].parent}",
         "",
     )
 
 
-def run_script(run: Callable[..., Finding], description: str | None, default_config: str, *more_options: Any) -> None:
+def run_script(
+    run: Callable[..., Finding], description: str | None, default_config: str, *more_options: Any, folder: str = "part2"
+) -> None:
     def main(config: Path, results_dir: Path, force: bool, **more: Any) -> None:
-        show(run(config, results_dir / "part2", Guard([config], force), **more))
-        choices.keep(results_dir, **{Path(default_config).stem: {"config": config, **more}})
+        show(run(config, results_dir / folder, Guard([config], force), **more))
+        if folder == "part2":  # the report shows these
+            choices.keep(results_dir, **{Path(default_config).stem: {"config": config, **more}})
 
     for option in (options.force, *more_options, sheet.results_option(), sheet.config_option(default_config)):
         main = option(main)

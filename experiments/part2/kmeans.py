@@ -28,7 +28,7 @@ from nn.settings import JOB, Job, pick
 MOST_ROWS, MOST_ITERATIONS, ROWS_PRINTED = 5000, 1000, 40
 COLUMN_KEYS = ("header", "inputs", "id_column", "ignore_column")  # for a table that could be read in several ways
 TIE = 1e-12  # distances this close, relatively, are equal on paper and differ only by rounding
-table_option = click.option("--table", type=PATH, help="A CSV file of points for k-means, in place of the config's.")
+table_option = click.option("--table", type=PATH, help="A CSV file of points to cluster, in place of the config's.")
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,20 @@ def kmeans(points: np.ndarray, start: np.ndarray) -> list[Iteration]:
         if len(steps) > 1 and (clusters == steps[-2].clusters).all():
             break
     return steps
+
+
+def located(table: Path, config: Path) -> Path:
+    """In the working folder, or else beside the config, or else in the project."""
+    return next((each for each in (table, config.parent / table, ROOT / table) if each.exists()), table)
+
+
+def write_clusters(
+    points: np.ndarray, names: list[str], results: dict[str, np.ndarray], path: Path, guard: Guard
+) -> None:
+    """A row for each point, with its cluster in each of the results, counted from 1."""
+    clusters = (np.transpose(list(results.values())) + 1).tolist()
+    rows = [[i + 1, *row, *clusters[i]] for i, row in enumerate(points.tolist())]
+    guard.write_text(path, Kind.RESULT, outputs.as_csv([["row", *names, *results], *rows]))
 
 
 def read_points(path: Path, job: Job) -> tuple[np.ndarray, list[str]]:
@@ -126,12 +140,7 @@ def run(config: Path, folder: Path, guard: Guard, table: Path | None = None) -> 
     with naming(config):
         values = {"seed": 0} | known(read_toml(config), ("table", "k", "seed", "start", *COLUMN_KEYS), ("table", "k"))
         job = Job(**pick(values, JOB))
-    table = table or Path(str(values["table"]))
-    table = (
-        table
-        if table.exists()
-        else next((each for each in (config.parent / table, ROOT / table) if each.exists()), table)
-    )
+    table = located(table or Path(str(values["table"])), config)
     guard = guard.also_reading(table)
     guard.claim(folder / "kmeans.csv", Kind.RESULT)
     points, names = read_points(table, job)
@@ -139,8 +148,7 @@ def run(config: Path, folder: Path, guard: Guard, table: Path | None = None) -> 
         start = starting_rows(values, len(points))
     steps = kmeans(points, start)
     last, made_up = steps[-1], table.read_bytes()[:20].startswith(b"Made-up example")
-    rows = [[i + 1, *row, last.clusters[i] + 1] for i, row in enumerate(points.tolist())]
-    guard.write_text(folder / "kmeans.csv", Kind.RESULT, outputs.as_csv([["row", *names, "cluster"], *rows]))
+    write_clusters(points, names, {"cluster": last.clusters}, folder / "kmeans.csv", guard)
     draw(points, names, last, "A made-up example table" if made_up else table.name, folder / "kmeans.png", guard)
     found = [f"After {len(steps)} iterations the cost is {last.cost:.6g}."]
     for j, mean in enumerate(last.means):
