@@ -14,6 +14,7 @@ from sklearn.mixture import GaussianMixture
 
 from experiments import lectures
 from experiments.lectures import bayesian_network, clustering, grid_world, hidden_markov, recommender
+from experiments.lectures.network_tables import Variable
 from nn.errors import Error
 from nn.files.guard import Guard
 
@@ -70,7 +71,7 @@ def small_network(rng):
     for n, name in enumerate("abcde"):
         parents = [j for j in range(n) if rng.random() < 0.45]
         table = rng.dirichlet(np.ones(sizes[n]), sizes[parents])
-        network[name] = bayesian_network.Variable(list("xyz"[: sizes[n]]), ["abcde"[j] for j in parents], table)
+        network[name] = Variable(list("xyz"[: sizes[n]]), ["abcde"[j] for j in parents], table)
         operands += [table, [*parents, n]]
     return network, np.einsum(*operands, range(5))
 

@@ -51,7 +51,7 @@ def read_predictions(file: Any, path: Path) -> Table:
 
 def as_predictions(table: Table, job: Job, truth: Answers) -> list[Answers]:
     """Each way of reading a table as predictions. A first line that is no class of the truth is a header."""
-    classes = np.unique(truth.values).tolist()
+    classes = labels.distinct_values(truth.values)[0].tolist()
     table = _as_column(table) if len(table) == 1 and len(truth.values) > 1 else table
     readings = _each_reading(table, job.header, lambda each: _predictions(each, job, classes, truth.column))
     return readings[1:] if readings[1:] and labels.class_numbers(readings[0].values[:1], classes)[0] < 0 else readings

@@ -23,6 +23,7 @@ from nn.files.streams import encoding
 
 PIECE_BYTES = 4 << 20
 WORTH_PYARROW = 1 << 14  # bytes: less text is parsed in a tenth of the time that importing pyarrow takes
+DIGITS_JUDGED = 16  # bytes: if every line is one digit, a few lines show the layout as well as all
 FEWEST_SUMMED = 5  # rows: among fewer, one may be the sum of the others by chance
 WIDEST_SUMMED = 256  # columns: nobody totals pixels
 MOST_THREADS = 4  # one thread unpacks, and it cannot feed more
@@ -33,7 +34,9 @@ Parsed = tuple[Table | None, int]  # a piece's rows, if it has any, and how many
 def read(stream: Any, dtype: np.dtype, header: bool | None = None, row_as_column: bool = False) -> Table:
     """With `row_as_column`, a file of one row is read as one column: labels come both ways."""
     pieces = _pieces(stream)
-    lines = _lines(next(pieces, (1, b""))[1])
+    _, first = next(pieces, (1, b""))
+    judged = DIGITS_JUDGED if _as_digits(first) is not None else len(first)
+    lines = _lines(first[:judged])
     sample = dialect.sample(lines)
     separator = dialect.separator_of(sample)
     if row_as_column and len(sample) == 1 and separator != dialect.ONE_COLUMN:
@@ -58,7 +61,7 @@ def read(stream: Any, dtype: np.dtype, header: bool | None = None, row_as_column
                 return rows, 0
         return _parse_records(dialect.records(_lines(content), separator, first_line), start.outline, dtype)
 
-    rest_of_first = start.line, "\n".join(lines[start.line - 1 :]).encode()
+    rest_of_first = start.line, "\n".join(lines[start.line - 1 :]).encode() + first[judged:]
     return _joined(_in_parallel(parse, chain([rest_of_first], pieces)), start)
 
 
@@ -133,11 +136,17 @@ def _without_trailing_separators(whole: Table) -> Table:
     return replace(whole, numbers=numbers, header=whole.header[:width], first_row=whole.first_row[:width])
 
 
-def _parse_labels(content: bytes, first_line: int, outline: Outline, dtype: np.dtype) -> Table | None:
+def _as_digits(content: bytes) -> np.ndarray | None:
     """The commonest file of labels has one digit on each line, and needs no parser."""
     characters = np.frombuffer(content.rstrip(b"\n"), np.uint8)
+    if not len(characters) or (characters[1::2] != ord("\n")).any():
+        return None
     digits = characters[::2] - np.uint8(ord("0"))
-    if not len(digits) or digits.max() > 9 or (characters[1::2] != ord("\n")).any() or outline.text_columns:
+    return digits if digits.max() <= 9 else None
+
+
+def _parse_labels(content: bytes, first_line: int, outline: Outline, dtype: np.dtype) -> Table | None:
+    if outline.text_columns or (digits := _as_digits(content)) is None:
         return None
     return replace(table.of_columns([digits], dtype), lines=np.arange(len(digits), dtype=np.int32) + first_line)
 

@@ -44,12 +44,14 @@ class Key:
         for mark in marks:
             alike[mark.predictions].append(mark)
         for same in (same for predictions, same in alike.items() if predictions):
+            first = same[0]
+            second = next((each for each in same if each.path != first.path), None)
             for mark in same:
                 if mark.accuracy == 1:
                     mark.notes.append("identical to the answers")
-                elif other := next((each for each in same if each.path != mark.path), None):
+                elif second:
                     more = f" and {len(same) - 2:,} more" if len(same) > 2 else ""
-                    mark.notes.append(f"identical to {other.path}{more}")
+                    mark.notes.append(f"identical to {(second if mark.path == first.path else first).path}{more}")
         return marks
 
     def _mark(self, hand_in: HandIn) -> Mark:
