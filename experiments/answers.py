@@ -102,5 +102,6 @@ def verdict(sweep: Sweep, frame: Any, rows: list[dict[str, Any]]) -> list[str]:
     from nn.sweep.verdict import in_words
 
     best = ranked(rows)[0]
-    found = f"The most accurate is {best['name']}, with {percent(best['figure'])}."
-    return [found, *in_words(sweep, frame, "max_test_accuracy")]
+    by_median = ", by the median over its seeds," if len(best["runs"]) > 1 else ""
+    found = f"The most accurate{by_median} is {best['name']}, with {percent(best['figure'])}."
+    return [" ".join([found, *in_words(sweep, frame, "max_test_accuracy")])]

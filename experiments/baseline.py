@@ -79,7 +79,9 @@ def run(options: Options) -> Finding:
     truth = np.array([*named.preparation.classes, "other"], object)[data.test.targets].tolist()
     drawn = Evaluation.of(named, data.test.inputs, np.array(truth)).draw(folder, guard)
     plots = [folder / "accuracy.png", drawn["confusion"], drawn["mistakes"]]
-    return Finding("Experiment 1: the defaults", found, plots, method=method, predictions=paths)
+    return Finding(
+        "Experiment 1: the defaults", found, plots, method=method, predictions=paths, data_key=data.train.key
+    )
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from nn.files import atomic
 from nn.files.streams import naming
 
 FILE = "choices.json"
-Choices = dict[str, dict[str, Any]]  # the options of each experiment, and under "data" those that all share
+Choices = dict[str, dict[str, Any]]  # the options of each experiment
 
 
 def keep(results_dir: Path, **chosen: dict[str, Any]) -> None:

@@ -48,7 +48,9 @@ def run(options: Options) -> Finding:
     theirs = {name: on_pytorch(name, each) for name, each in sweeps.items() if options.pytorch}
     draw(ours, theirs, folder / "compare.png", sweep.guard)
     found = [f"{name}: {accuracy} after {seconds} s of training." for name, accuracy, seconds in table[1:]]
-    finding = Finding("Beyond the assignment: accuracy against time", found, [folder / "compare.png"])
+    finding = Finding(
+        "Beyond the assignment: accuracy against time", found, [folder / "compare.png"], data_key=sweep.data.train.key
+    )
     course.keep(replace(finding, answers=[], table=table, method=method + sweep.data.notes), folder, sweep.guard)
     return finding
 

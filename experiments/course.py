@@ -15,7 +15,6 @@ from nn.cli.options import PATH, force
 from nn.cli.sweep import conduct, sweep_options
 from nn.cli.terminal import say
 from nn.files.guard import Guard, Kind
-from nn.settings import Job
 from nn.sweep.plan import Plan
 from nn.sweep.running import Sweep
 
@@ -54,6 +53,7 @@ class Finding:
     working: list[str] = field(default_factory=list)
     excerpt: list[str] = field(default_factory=list)  # of the working, if the report should not show it all
     code: str = ""
+    data_key: str = ""  # a hash of the training set
     predictions: list[Path] = field(default_factory=list)  # to hand in
 
 
@@ -63,13 +63,12 @@ def keep(finding: Finding, folder: Path, guard: Guard) -> None:
     guard.write_text(folder / "finding.json", Kind.RESULT, json.dumps(facts, indent=1))
 
 
-def kept(folder: Path, job: Job) -> list[Finding]:
-    """The stored finding, if there is one and it is about this job's data."""
+def kept(folder: Path, data_key: str) -> list[Finding]:
+    """The stored finding, if there is one and it is about the training set with this hash."""
     try:
         facts = json.loads((folder / "finding.json").read_bytes())
         plots = [folder / name for name in facts["plots"] if (folder / name).is_file()]
-        is_about_it = job.train_x and any(job.train_x.name.removesuffix(".gz") in line for line in facts["method"])
-        return [Finding(**facts | {"plots": plots})] if is_about_it else []
+        return [Finding(**facts | {"plots": plots})] if facts["data_key"] == data_key else []
     except (OSError, ValueError, KeyError, TypeError):
         return []
 
@@ -100,8 +99,8 @@ def run_script(
         options = Options(**given)
         say("", *experiment(options).answers)
         if (name := Path(config or "").stem) in IN_THE_REPORT:
-            own, data = ({key: given.get(key) for key in keys} for keys in (("config", "seeds"), ABOUT_DATA))
-            choices.keep(options.results_dir, **{name: own, "data": data})
+            chosen = {key: given.get(key) for key in ("config", "seeds", *ABOUT_DATA)}
+            choices.keep(options.results_dir, **{name: chosen})
 
     command = sheet.results_option()(force(sweep_options(main) if sweeps else main))
     command = sheet.config_option(config)(command) if config else command

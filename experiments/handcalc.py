@@ -1,5 +1,6 @@
 """Part (a): work one update by hand, then check that the engine gives the same weights."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -124,12 +125,12 @@ def run(config: Path, results_dir: Path, guard: Guard, show: Callable[..., None]
     worked_example.draw(example, folder / "network.png", guard)
     if not result.difference <= TOLERANCE:
         raise Error(f"the engine and the hand calculation differ by {result.difference:.1e}")
-    found = (
-        f"The program agrees with the hand calculation after each epoch: no weight differs by more than {TOLERANCE:g}."
-    )
+    digits = round(-math.log10(TOLERANCE))
+    found = f"The program agrees with the hand calculation after each epoch, to {digits} digits in every weight."
     method = (
-        f"{counted(len(example.samples), 'sample')} in their order, batch size {example.batch_size}, "
-        f"learning rate {example.rate:g}, in float64. The largest difference is {result.difference:.1e}."
+        f"{counted(len(example.samples), 'sample')} with batch size {example.batch_size}, "
+        f"no shuffling and learning rate {example.rate:g}, in float64. "
+        f"The largest difference, as a share of the weight if that is above 1, is {result.difference:.1e}."
     )
     return Finding("Part (a): one step by hand", [found], [folder / "network.png"], method=[method], working=lines)
 

@@ -12,6 +12,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
 
 from nn import limits
 from nn.errors import Error
@@ -30,6 +32,10 @@ QUESTIONS = {  # a heading is known by how it starts, so the student may reword 
     "Question 3": "what are the E step and the M step for the gamblers, and why?",
     "Question 4": "reinforcement learning",
 }
+SHORT_FORMS = {"q": "question", "exp": "experiment"}
+PICTURE_WITH_SPACES = re.compile(r'(!\[[^]\n]*\])\(([^()<>"\n]* [^()<>"\n]*)\)')  # Markdown wants <> around its name
+LATEX, TIMES = r"\$\$[^$]+\$\$|\$[^$\s][^$\n]*\$", r"(?<=[\w)\]'])\*+(?=[\w(\[]|-\d)"
+MATHS = re.compile(f"{LATEX}|{TIMES}")
 MOST_CHARACTERS, MOST_IMAGE_BYTES = 1_000_000, 20_000_000
 
 
@@ -38,6 +44,7 @@ class Words:
     front: str  # as HTML: all that stands before the first question, the name included
     answers: dict[str, str]  # as HTML
     blank: list[str]  # the headings that have nothing under them, and the name if there is none
+    pictures: list[str]  # the files that it shows
 
 
 def begin(path: Path) -> bool:
@@ -50,24 +57,52 @@ def begin(path: Path) -> bool:
 
 
 def read(path: Path) -> Words:
-    """Any other heading belongs to the answer that it stands in, so nothing that is written is left out."""
-    markdown = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-    markdown.add_render_rule("image", lambda _, tokens, n, *__: _image(tokens[n], path.parent))
+    markdown, pictures = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]), list[str]()
+    markdown.inline.ruler.before("emphasis", "maths", _maths_as_typed)
+    markdown.add_render_rule("image", lambda _, tokens, n, *__: _image(tokens[n], path.parent, pictures))
     with naming(path):
-        tokens, question = markdown.parse(_text(path)), NAME
-        parts: dict[str, list] = {each: [] for each in (NAME, *QUESTIONS)}
-        while tokens:
-            is_heading = tokens[0].type == "heading_open" and tokens[0].level == 0
-            asked = _question_in(tokens[1].content) if is_heading else None
-            if asked and asked != question:
-                question, tokens[:3] = asked, []  # a heading is its opening, its words and its closing
-            else:
-                parts[question].append(_below_the_reports_headings(tokens.pop(0)))
-        html = {each: markdown.renderer.render(part, markdown.options, {}) for each, part in parts.items()}
-    front = re.sub(rf"<p>{NAME}:</p>\n", "", html.pop(NAME))
-    has_name = bool(front) and not re.search(rf"{NAME}:(\n|<br)", front)
+        parts = _by_question(markdown.parse(_text(path)))
+        html = {
+            each: markdown.renderer.render(parts.get(each, []), markdown.options, {}) for each in (NAME, *QUESTIONS)
+        }
+    front = html.pop(NAME)
+    front = "" if front == f"<p>{NAME}:</p>\n" else front
+    has_name = bool(front) and not re.search(rf"{NAME}:\n[^\n]*:", front)  # unless another field follows at once
     blank = [each for each, text in {NAME: has_name, **html}.items() if not text]
-    return Words(front, html, blank)
+    return Words(front, html, blank, pictures)
+
+
+def _by_question(tokens: list[Token]) -> dict[str, list[Token]]:
+    """Nothing that is written is left out: any heading but our own is kept, as a part of its answer.
+
+    A heading starts a question's answer if it is the first to name it, and is no smaller than those that went before.
+    """
+    parts: dict[str, list[Token]] = {NAME: []}
+    question, smallest, skipped = NAME, "h6", range(0)
+    for n, token in enumerate(tokens):
+        if token.type == "heading_open" and token.level == 0 and token.tag <= smallest:
+            words = tokens[n + 1].content
+            if (asked := _question_in(words)) and asked not in parts:
+                question, parts[asked], smallest = asked, [], max(token.tag, "h2")
+                if words in (asked, f"{asked}: {QUESTIONS[asked]}"):
+                    skipped = range(n, n + 3)  # a heading is its opening, its words and its closing
+        if token.type == "fence" and any(f"## {each}: {words}" in token.content for each, words in QUESTIONS.items()):
+            raise Error(
+                f"line {(token.map or [0])[0] + 1}: this block of code is not closed by a line of {token.markup}"
+            )
+        if token.tag in ("h1", "h2"):
+            token.tag = "h3"  # below the report's own
+        if n not in skipped:
+            parts[question].append(token)
+    return parts
+
+
+def _maths_as_typed(state: StateInline, silent: bool) -> bool:
+    """Markdown would take the stars of 2*3*4 for emphasis, and show 234."""
+    if found := MATHS.match(state.src, state.pos, state.posMax):
+        state.pending += "" if silent else found[0]
+        state.pos = found.end()
+    return bool(found)
 
 
 def _text(path: Path) -> str:
@@ -75,24 +110,22 @@ def _text(path: Path) -> str:
         with path.open("rb") as file:
             text = io.TextIOWrapper(file, encoding(file)).read(MOST_CHARACTERS + 1)
     except UnicodeError:
-        raise Error("it is not saved as UTF-8; save it so, as plain text") from None
+        raise Error("it is not saved as UTF-8; use Save As in your editor, and choose that encoding") from None
     limits.check(len(text), MOST_CHARACTERS, "characters")
-    return text
+    return PICTURE_WITH_SPACES.sub(r"\1(<\2>)", text)
 
 
 def _question_in(heading: str) -> str | None:
-    return next((each for each in QUESTIONS if re.match(rf"\W*{re.escape(each)}(?!\w)", heading, re.IGNORECASE)), None)
+    """Part A stands for Part (a), Q1 for Question 1, and so on."""
+    words = re.findall(r"[a-z]+|\d+", heading.lower())
+    start = " ".join(SHORT_FORMS.get(word, word) for word in words[words[:1] == ["the"] :])
+    known = {each: re.sub(r"^the |[()]", "", each.lower()) for each in QUESTIONS}
+    return next((each for each in QUESTIONS if f"{start} ".startswith(f"{known[each]} ")), None)
 
 
-def _below_the_reports_headings(token: Any) -> Any:
-    if token.tag in ("h1", "h2"):
-        token.tag = "h3"
-    return token
-
-
-def _image(token: Any, folder: Path) -> str:
+def _image(token: Any, folder: Path, pictures: list[str]) -> str:
     """A picture beside the answers goes into the report itself. One on the web is only named."""
-    source = unquote(token.attrs["src"])
+    source = unquote(token.attrs["src"]).replace("\\", "/")
     if source.startswith(("http:", "https:", "//")):
         return escape(f"[{token.content}: {source}]")
     if not source.startswith("data:"):
@@ -100,5 +133,6 @@ def _image(token: Any, folder: Path) -> str:
         if not kind.startswith("image/") or not (folder / source).is_file():
             raise Error(f"it shows the picture {source}, but there is no such image file in {folder.resolve()}")
         limits.check((folder / source).stat().st_size, MOST_IMAGE_BYTES, f"bytes in {source}")
+        pictures.append(source)
         source = f"data:{kind};base64,{b64encode((folder / source).read_bytes()).decode()}"
     return f'<img alt="{escape(token.content)}" src="{escape(source)}">'

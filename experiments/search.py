@@ -64,7 +64,13 @@ def run(options: Options) -> Finding:
         f"(median; {min(scores):.2%} to {max(scores):.2%}).",
     ]
     method = [f"Settings: {answers.settings_in_words(sweep.outcomes[0].settings, ('seed',))}.", *sweep.data.notes]
-    finding = Finding("Experiment 4, continued: a search over modern options", found, plots, method=method)
+    finding = Finding(
+        "Experiment 4, continued: a search over modern options",
+        found,
+        plots,
+        method=method,
+        data_key=sweep.data.train.key,
+    )
     course.keep(finding, folder, guard)
     return finding
 

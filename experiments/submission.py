@@ -4,15 +4,17 @@ import io
 import shlex
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from experiments import ROOT, baseline, choices, course, report
+from experiments import CONFIGS, ROOT, baseline, choices, course, own_words, report
 from experiments.course import Finding, Options
+from experiments.part2 import kmeans
 from nn.files.guard import Guard, Kind
 
 # What a marker needs to read the program, and to repeat the report.
 CODE = ["neural_network.py", "pyproject.toml", "LICENSE", "nn/**/*.py", "nn/drawing/page.*"]
-CODE += ["experiments/*.py", "experiments/part2/*.py", "configs/sweep-*.toml", "configs/kmeans*"]
+CODE += ["experiments/*.py", "experiments/part2/*.py", "configs/sweep-*.toml", "configs/kmeans.toml"]
 CODE += [f"configs/{name}.toml" for name in ("handcalc", "baseline", "som", "em")]
 LEFT_OUT = [ROOT / "experiments" / f"{name}.py" for name in ("compare", "search", "submission")]
 HAND_IN_NAMES = "PredictTestY.csv.gz", "PredictTestY2.gz"
@@ -49,6 +51,8 @@ def run(options: Options) -> Finding:
     guard.claim(results / "submission.zip", Kind.RESULT)
     written, content = report.run(options), io.BytesIO()
     chosen = choices.last(results)
+    of_kmeans = chosen.setdefault("kmeans", {})
+    of_kmeans["table"] = kmeans.table_for(of_kmeans.get("config", CONFIGS / "kmeans.toml"), of_kmeans.get("table"))
     files = {
         path.relative_to(ROOT).as_posix(): path
         for pattern in CODE
@@ -56,10 +60,12 @@ def run(options: Options) -> Finding:
         if path not in LEFT_OUT
     }
     files |= {"report.html": results / "report.html", "answers.md": options.answers}
+    pictures = [name for name in own_words.read(options.answers).pictures if not Path(name).anchor and ".." not in name]
+    files |= {name: options.answers.parent / name for name in pictures}
     files |= {f"plots/{path.parent.name}-{path.name}": path for path in written.plots}
     files |= dict(zip(HAND_IN_NAMES, written.predictions, strict=False))
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        archive.writestr("README.md", _readme(replace(options, **chosen.get("baseline", {}), **chosen["data"])))
+        archive.writestr("README.md", _readme(replace(options, **chosen.get("baseline", {}))))
         archive.writestr(f"results/{choices.FILE}", choices.as_text(_with_their_files(chosen, files)))
         for name, path in sorted(files.items()):
             archive.write(path, name)

@@ -1,6 +1,8 @@
 """Experiment 3: the test accuracy and the training time at each batch size."""
 
+import json
 import statistics
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ from experiments.course import Finding, Options
 from nn.errors import Error
 from nn.files import outputs
 from nn.files.guard import Guard, Kind
+from nn.sweep.running import Sweep
 
 LEAST_NOISE = 0.05  # of a timing, as a share of it
 WHY = (
@@ -23,9 +26,10 @@ def run(options: Options) -> Finding:
     if sweep.plan.varied != ["batch_size"]:
         raise Error("this experiment's grid must vary batch_size alone; `neural_network.py sweep` runs any grid")
     rows = answers.settings_of(sweep, frame)
-    for row, (settings, times) in zip(rows, sweep.epoch_seconds().items(), strict=True):
-        row["seconds"], row["updates"] = settings.epochs * statistics.median(times), row["typical"]["updates"]
-        row["noise"] = max(LEAST_NOISE * row["seconds"], settings.epochs * (max(times) - min(times)))
+    for row, times in zip(rows, epoch_seconds(sweep, options.fresh), strict=True):
+        epochs = sweep.outcomes[0].settings.epochs
+        row["seconds"], row["updates"] = epochs * statistics.median(times), row["typical"]["updates"]
+        row["noise"] = max(LEAST_NOISE * row["seconds"], epochs * (max(times) - min(times)))
     timings = [[row["batch_size"], row["updates"], round(row["seconds"], 3)] for row in rows]
     sweep.guard.write_text(
         sweep.plan.folder / "time.csv", Kind.RESULT, outputs.as_csv([["batch_size", "updates", "seconds"], *timings])
@@ -47,11 +51,23 @@ def run(options: Options) -> Finding:
     return Finding("Experiment 3: the batch size", found, plots, table, method + answers.method(sweep))
 
 
+def epoch_seconds(sweep: Sweep, fresh: bool) -> list[list[float]]:
+    """They are kept as long as the runs are, so that the figures that a student has discussed do not change."""
+    path = sweep.plan.folder / "runs" / "timings.json"
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        if not fresh:
+            return list(json.loads(path.read_bytes())[sweep.key])
+    timings = list(sweep.epoch_seconds().values())
+    sweep.guard.write_text(path, Kind.RESULT, json.dumps({sweep.key: timings}))
+    return timings
+
+
 def slowest(rows: list[dict[str, Any]]) -> list[str]:
     last, *others = sorted(rows, key=lambda row: -row["seconds"])
     lines = [f"The slowest is {last['name']}, which takes {last['seconds']:.2f} s for {last['updates']:,} updates."]
     if close := [row["name"] for row in others if last["seconds"] - row["seconds"] < max(last["noise"], row["noise"])]:
-        lines.append(f"That is within the timing's noise of {answers.listed(close, 'other batch sizes')}.")
+        names = answers.listed(close, "other batch sizes", most=2)
+        lines.append(f"That is about as long as for {names}, given the timing's noise.")
     fastest = others[-1]
     lines.append(
         f"The fastest is {fastest['name']}, which takes {fastest['seconds']:.2f} s for {fastest['updates']:,}."

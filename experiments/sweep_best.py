@@ -12,10 +12,13 @@ def run(options: Options) -> Finding:
     rows = answers.settings_of(sweep, frame)
     top = frame.max_test_accuracy.max()
     found = [f"The best test accuracy in {len(frame)} runs is {top:.2%}."]
-    for index, epoch in frame.max_epoch[frame.max_test_accuracy == top].items():
+    at_the_top = frame.max_epoch[frame.max_test_accuracy == top]
+    for index, epoch in at_the_top[: answers.MOST_LISTED].items():
         settings = answers.settings_in_words(sweep.outcomes[index].settings)
         found.append(f"It was reached at epoch {epoch}, with these settings: {settings}.")
-    found += answers.verdict(sweep, frame, rows)[len(sweep.plan.grid["seed"]) == 1 :]
+    if len(at_the_top) > answers.MOST_LISTED:
+        found.append(f"In all, {len(at_the_top)} runs reached it; summary.csv lists them.")
+    found += answers.verdict(sweep, frame, rows)
     sweep.guard.write_text(sweep.plan.folder / "best.txt", Kind.RESULT, "\n".join([*found, answers.BY_TEST, ""]))
     found += answers.saturated_runs(sweep, classes)
     table = answers.table(answers.ranked(rows)[:ROWS_SHOWN])

@@ -109,12 +109,12 @@ def draw(example: Example, path: Path, guard: Guard) -> None:
     for name, (source, target) in links.items():
         end, text = places[target], f"{name} = {weights[name]:g}"
         if source == BIAS:
-            axes.annotate(f"bias {text}", end, (0, 32), textcoords="offset points", **label)
+            axes.annotate(f"bias\n{text}", end, (0, 38), textcoords="offset points", **label)
             continue
         start, arrow = places[source], {"arrowstyle": "-|>", "color": "#777777", "shrinkA": 19, "shrinkB": 19}
         axes.annotate("", end, start, arrowprops=arrow, zorder=1)
         if len(layers[int(start[0])]) * len(layers[int(end[0])]) <= MOST_NAMED_LINKS:
-            axes.text(*(start + 0.22 * (end - start)), text, **label)
+            axes.text(*(start + 0.3 * (end - start)), text, **label)
     for name, place in places.items():
         circle = {"boxstyle": "circle,pad=0.6", "facecolor": "#E3F0F8", "edgecolor": style.COLOURS[0]}
         axes.text(*place, name, ha="center", va="center", fontsize=13, bbox=circle)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import make_dataclass, replace
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from nn.api import training
 from nn.api.model import Model, load
 from nn.api.reading import Name
 from nn.data import python
+from nn.data.labels import class_numbers
 from nn.errors import Error
 from nn.settings import SETTINGS, Settings, pick
 
@@ -22,7 +24,7 @@ DEFAULTS = {name: definition.default for name, definition in SETTINGS.items()}
 DEFAULTS |= {"random_state": None, "warm_start": False, "verbose": False}
 # Its __init__ has a named parameter for each, which is where scikit-learn looks for them.
 Parameters: Any = make_dataclass(
-    "Parameters", [(name, Any, default) for name, default in DEFAULTS.items()], eq=False, repr=False, kw_only=True
+    "Classifier", [(name, Any, default) for name, default in DEFAULTS.items()], eq=False, repr=False, kw_only=True
 )
 
 
@@ -40,40 +42,39 @@ class Classifier(ClassifierMixin, BaseEstimator, Parameters):
     model_: Model
 
     def fit(self, X: Any, y: Any, verbose: bool | None = None) -> Self:
-        samples, labels, verbose = _samples(X), _labels(y), self.verbose if verbose is None else verbose
+        samples, verbose = _samples(X), self.verbose if verbose is None else verbose
+        labels, classes = _labels(y)
         if self.warm_start and hasattr(self, "model_"):
-            return self._adopt(training.train_further(self.model_, self._checked(X), labels, self._settings(), verbose))
-        model = training.train(samples, labels, self._settings(), verbose=verbose)
-        return self._with_classes(model, labels)._adopt(model)
+            model = training.train_further(self.model_, self._checked(X), labels, self._settings(), verbose)
+            return self._adopt(model, self.classes_)
+        return self._adopt(training.train(samples, labels, self._settings(), verbose=verbose), classes)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """One epoch on these samples, at a constant rate. The first call needs every class, and fits the scaling."""
-        labels = _labels(y)
         settings = replace(self._settings(), epochs=1, schedule="constant", fade=0, validation=0, patience=None)
         if not hasattr(self, "model_"):
             if classes is None:
                 raise Error("the first call of partial_fit needs classes, such as classes=np.unique(y)")
-            model = training.untrained(_samples(X), labels, np.unique(classes), settings)
-            self._with_classes(model, np.unique(classes))._adopt(model)
-        elif classes is not None and set(classes) != set(self.classes_):
+            labels, classes = _labels(y, classes)
+            return self._adopt(training.train(_samples(X), labels, settings), classes)
+        if classes is not None and set(classes) != set(self.classes_):
             raise Error(f"classes must be the same in every call, and were {self.classes_.tolist()} in the first")
-        return self._adopt(training.train_further(self.model_, self._checked(X), labels, settings))
+        return self._adopt(
+            training.train_further(self.model_, self._checked(X), _labels(y)[0], settings), self.classes_
+        )
 
     def predict(self, X: Any) -> np.ndarray:
-        inputs = self._fitted().scale(self._checked(X))
-        return np.asarray(self.classes_[np.argsort(self._neurons)[self.model_.winners(inputs)]])
+        winners = self._fitted().winners(self.model_.scale(self._checked(X)))
+        return np.asarray(self.classes_[winners])
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """The output activations, scaled so that each row sums to 1. The columns follow `classes_`."""
-        inputs = self._fitted().scale(self._checked(X))
-        activations = np.concatenate(list(self.model_.scores(inputs)))[:, self._neurons] + 1e-300
-        return np.asarray(activations / activations.sum(1, keepdims=True))
+        """The columns follow `classes_`."""
+        return self._fitted().predict_proba(self._checked(X))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy."""
-        winners = self._fitted().winners(self.model_.scale(self._checked(X)))
-        preparation = self.model_.preparation
-        targets = preparation.targets(python.labels(y, len(winners), preparation.classes))
+        winners, classes = self._fitted().winners(self.model_.scale(self._checked(X))), self.model_.classes
+        targets = class_numbers(python.labels(_labels(y)[0], len(winners), classes), classes)
         return float(np.average(targets == winners, weights=sample_weight))
 
     def save(self, path: Name, force: bool = False) -> None:
@@ -83,7 +84,7 @@ class Classifier(ClassifierMixin, BaseEstimator, Parameters):
     @classmethod
     def load(cls, path: Name) -> Self:
         model = load(path)
-        return cls(**vars(model.settings))._with_classes(model, np.array(model.preparation.classes))._adopt(model)
+        return cls(**vars(model.settings))._adopt(model, None)
 
     def _settings(self) -> Settings:
         values, state = pick(self.get_params(), SETTINGS), self.random_state
@@ -91,17 +92,9 @@ class Classifier(ClassifierMixin, BaseEstimator, Parameters):
             values["seed"] = state if np.isscalar(state) else check_random_state(state).randint(2**31)
         return Settings(**values)
 
-    def _with_classes(self, model: Model, labels: Any) -> Self:
-        """The model's classes are whole numbers or text. These are the caller's own, in scikit-learn's order."""
-        classes = np.array(model.preparation.classes)
-        if np.ndim(labels) == 1:
-            neurons = model.preparation.targets(python.labels(labels, len(labels)))
-            classes = labels[np.unique(neurons, return_index=True)[1]]
-        self._neurons = np.argsort(classes)  # the output neuron of each of classes_
-        self.classes_ = classes[self._neurons]
-        return self
-
-    def _adopt(self, model: Model) -> Self:
+    def _adopt(self, model: Model, classes: np.ndarray | None) -> Self:
+        """`classes` are the model's, in the caller's own type."""
+        self.classes_: np.ndarray = np.array(model.classes) if classes is None else classes
         schema = model.preparation.schema
         self.model_, self.history_, self.n_features_in_ = model, model.history, len(schema.features)
         self.__dict__.pop("feature_names_in_", None)
@@ -145,12 +138,22 @@ def _samples(X: Any) -> Any:
         return check_array(X, accept_sparse=True, allow_nd=True, ensure_all_finite=False)
 
 
-def _labels(y: Any) -> Any:
-    """An array with one label for each sample, unless they are one-hot rows."""
-    if np.ndim(np.asarray(y)) == 2 and np.asarray(y).shape[1] > 1:
-        return y
+def _labels(y: Any, classes: Any = None) -> tuple[Any, np.ndarray | None]:
+    """The labels as a model takes them, and the classes in their own type. One-hot rows are left to the reader."""
+    if np.asarray(y).ndim == 2 and np.asarray(y).shape[1] > 1:
+        return y, None
     with _as_our_error("the labels"):
         labels = column_or_1d(y, warn=True)
-        if labels.dtype.kind == "f" and np.isfinite(labels).all():
-            check_classification_targets(labels)
-        return labels
+        if labels.dtype == object and not all(isinstance(label, str) for label in labels):
+            if not all(isinstance(label, Real | np.bool_) for label in labels):
+                raise Error("they must be all text or all numbers, and none may be missing")
+            labels = np.array(labels.tolist())
+        if labels.dtype.kind == "f":
+            check_classification_targets(check_array(labels, ensure_2d=False))
+        classes = np.unique(labels if classes is None else classes)
+        return python.Verbatim(_as_names(labels), _as_names(classes).tolist()), classes
+
+
+def _as_names(labels: np.ndarray) -> np.ndarray:
+    """A model's classes are whole numbers or text."""
+    return labels.astype(np.int64 if labels.dtype.kind in "biuf" else str)

@@ -14,6 +14,7 @@ from test_options import assert_resumes_exactly, assert_threads_change_nothing
 import nn
 from nn.files.config import read_config
 from nn.models import architecture, saved
+from nn.network.backpropagation import Dense
 from nn.settings import SETTINGS, pick
 from nn.training import checks
 
@@ -91,8 +92,9 @@ def test_a_model_of_format_2_gives_the_scores_that_it_gave():
     [
         ("transformer4", "patches7x64"),
         ("patches7x30,transformer4", "4 heads"),
-        ("30,lstm9", "after a dense layer"),
-        ("30,gap", "after a dense layer"),
+        ("30,lstm9", "only one"),
+        ("30,gap", "only one"),
+        ("lstm", "like lstm{size}"),
         ("lstm9,res8", "needs an image"),
         ("lstm9,denseblock2x2", "needs an image"),
         ("inception3", "at least 4"),
@@ -103,6 +105,43 @@ def test_a_model_of_format_2_gives_the_scores_that_it_gave():
 )
 def test_a_block_that_does_not_fit_is_named(hidden, cause):
     fails(f"describe {hidden}", hidden.removesuffix(",bn").split(",")[-1], cause)
+
+
+@pytest.mark.parametrize("hidden", ["res8", "lstm8", "gap"])
+def test_rows_that_are_no_image_are_not_taken_for_one_pixel(hidden):
+    fails(f"describe 560 {hidden} 10", "--image-shape")
+
+
+@pytest.mark.parametrize("hidden", ["conv8x5,pool2,bn", "patches7x32", "res8s2", "patches7x16,transformer2"])
+def test_each_learns_with_the_defaults(hidden, digits):
+    assert nn.train(*digits, nn.Settings(hidden=hidden, epochs=4)).history[-1].train_accuracy > 0.5
+
+
+def test_a_plugins_layers_are_found_wherever_it_keeps_them_and_its_activation_gets_a_shape():
+    @nn.activation("scaled")
+    class Scaled:
+        def __init__(self, shape):
+            self.by = np.full(shape[-1], 0.5)
+
+        def forward(self, z):
+            return self.by * z
+
+        def backward(self, delta):
+            return self.by * delta
+
+    @nn.layer("hoard")
+    class Hoard:
+        def __init__(self, shape):
+            self.held = {"pairs": [(Dense(shape, 2),)]}
+
+        def forward(self, x):
+            return self.held["pairs"][0][0].forward(x)
+
+        def backward(self, delta):
+            return self.held["pairs"][0][0].backward(delta)
+
+    settings = nn.Settings(hidden="res3,4,hoard", activation="scaled", epochs=1, engine="numpy")
+    assert nn.train(*images(), settings).network.tensors["4.held.pairs.0.0.bias"].all()
 
 
 def test_describe_shows_the_tree_and_counts_each_weight_once():

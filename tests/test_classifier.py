@@ -23,7 +23,15 @@ def test_it_passes_scikit_learns_own_checks():
 
 
 @pytest.mark.parametrize(
-    "kinds", [[True, False], [2.0, -1.0], ["10", "9", "2"], np.array([7, 3], np.uint8), np.array(["b", "a"], object)]
+    "kinds",
+    [
+        [True, False],
+        [2.0, -1.0],
+        ["10", "9", "2"],
+        ["1", "01", "NA", "Oak", "oak"],
+        np.array([7, 3], np.uint8),
+        np.array(["b", "a"], object),
+    ],
 )
 def test_labels_come_back_as_they_went_in(kinds):
     table = flowers(60, kinds=range(len(kinds)))

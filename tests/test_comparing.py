@@ -67,7 +67,7 @@ def test_a_cross_validation_needs_no_test_file_and_says_which_leads_are_noise(fo
     runs, means = (pd.read_csv(f"results/s/{name}.csv") for name in ("summary", "means"))
     assert runs.updates.tolist() == [120] * 15
     np.testing.assert_allclose(means.mean_fold_accuracy, runs.groupby("learning_rate").fold_accuracy.mean())
-    assert "It leads learning rate 3 by less than the noise" in out
+    assert "It ties with learning rate 3" in out
     assert "commonest" not in out
     assert "15 already finished" in says("sweep s.toml")
 
@@ -79,5 +79,7 @@ def test_a_winner_that_only_matches_the_commonest_class_is_called_so(folder):
     )
     out = sweep(table, 'metric = "f1"\nepochs = 9\n[grid]\nclass_weight = ["none", "balanced"]')
     assert "Best by mean F1 over 5 folds" in out
+    Path("s.toml").write_text('train_x = "t.csv"\ntrain_y = "t.csv"\nfolds = 21\nmetric = "f1"')
+    fails("sweep s.toml", "only 20 samples")
     Path("s.toml").write_text('train_x = "t.csv"\ntrain_y = "t.csv"')
     fails("sweep s.toml", "test_x", "folds = 5")

@@ -50,7 +50,7 @@ CLASS = {
 def marks(argument):
     Path("key.csv").write_bytes(predictions(100))
     run(f"score key.csv {argument} -o marks.csv")
-    return pd.read_csv("marks.csv").fillna({"note": "", "accuracy": -1})
+    return pd.read_csv("marks.csv", dtype={"note": str}).fillna({"note": "", "accuracy": -1})
 
 
 @pytest.mark.parametrize("form", ["class", "class.zip"])
@@ -70,6 +70,25 @@ def test_one_students_folder_is_not_taken_for_a_class(folder):
     assert marks("ann").accuracy.tolist() == [0.8]
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["ann.csv", "bo.csv", "cy/PredictTestY.csv"],
+        ["ann/PredictTestY.csv", "bo/labels.csv", "cy/y.csv"],
+        ["mark.py", "ann/predict.csv", "bo/work/predict.csv", "cy/predict.csv"],
+        ["predictions_ann.csv", "predictions_bo.csv", "predictions_cy.csv"],
+    ],
+)
+def test_no_student_is_dropped(folder, names):
+    Path("class.zip").write_bytes(zipped(dict.fromkeys(names, predictions(50))))
+    assert marks("class.zip").note.str.contains("identical to .* and 1 more").tolist() == [True] * 3
+
+
+def test_the_second_test_sets_predictions_are_not_marked_against_the_first(folder):
+    Path("ann.zip").write_bytes(zipped({"PredictTestY2.csv": predictions(20)}))
+    assert "another test set" in marks("ann.zip").note[0]
+
+
 def test_of_two_files_neither_is_picked_by_its_accuracy(folder):
     Path("ann.zip").write_bytes(zipped({"predict_a.csv": predictions(20), "predict_b.csv": predictions(95)}))
-    assert marks("ann.zip").note.tolist() == ["file predict_a.csv", "file predict_b.csv"]
+    assert marks("ann.zip").accuracy.tolist() == [0.2, 0.95]

@@ -14,8 +14,8 @@ from nn.data import problem, python
 from nn.data.augmentation import Distortion
 from nn.data.preparation import Preparation
 from nn.models import saved
-from nn.models.module import instance
 from nn.network.optimizers import orthogonalised
+from nn.network.registry import instance
 from nn.training import validation
 from nn.training.run import Run
 

@@ -39,6 +39,19 @@ def test_a_column_is_the_labels_only_if_something_says_so(folder):
         np.testing.assert_array_equal(y, table.label)
 
 
+def test_an_array_is_matched_by_the_names_of_its_files_columns(folder):
+    save(flowers(90), "train.csv")
+    save(flowers(30, 1).iloc[:, ::-1], "test.csv")
+    x, y = nn.read("test.csv")
+    assert nn.train(*nn.read("train.csv")).evaluate(x[y > 0], y[y > 0]).accuracy == 1
+    assert (isinstance(x, np.ndarray), type(x.mean()), type(x[:, :2])) == (True, np.float32, np.ndarray)
+
+
+def test_either_half_of_a_file_can_be_read(folder):
+    np.savez("both.npz", x_train=np.eye(4), y_train=[0, 1, 0, 1], x_test=np.eye(4)[:3], y_test=[1, 1, 0])
+    assert [nn.read("both.npz", part=part)[1].tolist() for part in ("train", "test")] == [[0, 1, 0, 1], [1, 1, 0]]
+
+
 def test_categories_stay_words_so_that_a_later_file_may_lack_one(folder):
     table = flowers(90).assign(soil=lambda table: np.array(["clay", "loam", "sand"])[table.label], stem=1.5)
     save(table[["stem", "soil", "label"]], "train.csv")

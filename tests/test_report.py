@@ -91,6 +91,8 @@ Number: 7
 # question 4 - my own title
 ![grid](<my grid.png>) ![far](https://example.org/a.png) [x](javascript:alert(1))
 ## Question 10
+### Question 2: of mine
+2*3*4 = w1*(x)*-1, $a_1*b_1 \\, c*$ *so*
 ```
 ## Question 1
 ```
@@ -103,6 +105,8 @@ Number: 7
     assert re.findall(r'(?:src|href)="(.{14})', answer) == ["data:image/png"]
     assert "<h3>Question 10</h3>" in answer
     assert "## Question 1" in answer
+    assert "my own title" in answer
+    assert "<h3>Question 2: of mine</h3>\n<p>2*3*4 = w1*(x)*-1, $a_1*b_1 \\, c*$ <em>so</em></p>" in answer
     Path("my grid.png").unlink()
     with pytest.raises(Error, match=r"a\.md: .*my grid\.png"):
         own_words.read(Path("a.md"))

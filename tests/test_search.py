@@ -5,6 +5,7 @@ from conftest import JOB, python, succeeds
 
 from experiments import course as experiments
 from nn import limits
+from nn.data import problem
 from nn.settings import Job, Settings
 from nn.sweep.search import Search, read_space
 
@@ -56,4 +57,6 @@ def test_a_search_resumes_and_its_winner_is_a_whole_command(course):
     out = succeeds("train", "--config", "out/search/best.toml", "--preview", "preview.png")
     assert f"accuracy {summary.final_test_accuracy[0]:.2%}" in out.splitlines()[-1]
     assert Path("preview.png").exists()
-    assert "12 trials" in experiments.kept(Path("out/search"), Job(train_x=Path("TrainDigitX.csv.gz")))[0].answers[0]
+    data = problem.load(Job(train_x=Path("TrainDigitX.csv.gz"), train_y=Path("TrainDigitY.csv.gz")), Settings())
+    assert "12 trials" in experiments.kept(Path("out/search"), data.train.key)[0].answers[0]
+    assert not experiments.kept(Path("out/search"), "of other data")

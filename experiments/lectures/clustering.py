@@ -26,6 +26,7 @@ MOST_ROWS, MOST_COLUMNS, MOST_CLUSTERS, MOST_ITERATIONS = 3000, 50, 30, 300  # t
 SETTLED = 1e-7  # the largest rise of a point's mean log-likelihood that counts as none
 LEAST_VARIANCE = 1e-9  # of a column's own: without it, a Gaussian could shrink onto one point
 NEIGHBOUR = 3  # the usual distance to this neighbour is the graph's width, unless one is given
+SEPARATE = 1e-10  # an eigenvalue below this is 0, but for rounding
 ROWS_PRINTED = 8
 
 
@@ -91,11 +92,13 @@ def spectral(points: np.ndarray, k: int, width: float | None) -> tuple[np.ndarra
         ]
         for i in few
     ]
+    too_many_parts = len(points) > k and values[k] < SEPARATE
     return clusters, [
         f"The affinities W = exp(-distance^2 / (2 * {width:.3g}^2)) of the first rows, and their eigenvectors",
         *aligned([["row", *(f"to {j + 1}" for j in few), "degree D", "scaled to length 1", "cluster"], *table]),
         f"The least eigenvalues of I - D^-1/2 W D^-1/2: {point(values[: k + 2].round(6) + 0)}",
-        "Each that is 0 stands for a separate part of the graph.",
+        "Each that is 0 stands for a separate part of the graph."
+        + (" There are more parts than clusters, so some are joined by chance; raise width." if too_many_parts else ""),
     ]
 
 
@@ -127,15 +130,13 @@ def run(config: Path, folder: Path, guard: Guard, table: Path | None = None) -> 
             read_toml(config), ("table", "k", "seed", "start", "width", *kmeans.COLUMN_KEYS), ["k"]
         )
         width = sheet.numbers(values, "width", least=1e-100) if "width" in values else None
-        points, names, title = (
-            two_rings(sheet.numbers(values, "seed", least=0, whole=True)),
-            ["x", "y"],
-            "two made-up rings",
-        )
+        seed = sheet.numbers(values, "seed", least=0, whole=True)
         job = Job(**pick(values, JOB))
+    points, names, title = two_rings(seed), ["x", "y"], "two made-up rings"
     if table or "table" in values:
-        table = kmeans.located(table or Path(str(values["table"])), config)
-        (points, names), title, guard = kmeans.read_points(table, job), table.name, guard.also_reading(table)
+        table = kmeans.table_for(config, table)
+        points, names = kmeans.read_points(table, job)
+        title, guard = table.name, guard.also_reading(table)
         with naming(table):
             limits.check(len(points), MOST_ROWS, "rows")
             limits.check(len(names), MOST_COLUMNS, "columns")
@@ -143,7 +144,8 @@ def run(config: Path, folder: Path, guard: Guard, table: Path | None = None) -> 
         start = kmeans.starting_rows(values, len(points))
         limits.check(k := len(start), MOST_CLUSTERS, "clusters")
     by_kmeans = kmeans.kmeans(points, start)[-1].clusters
-    steps, (by_graph, lines) = em(points, by_kmeans, k), spectral(points, k, width)
+    steps = em(points, by_kmeans, k)
+    by_graph, lines = spectral(points, k, width)
     results = {
         "k-means": by_kmeans,
         "A mixture of Gaussians": steps[-1].shares.argmax(1),

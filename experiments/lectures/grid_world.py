@@ -6,6 +6,7 @@ Q-learning:        Q(s, a) moves towards R(s) + discount * (the most of Q(s', a'
 
 import random
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from nn.files.streams import naming
 CONFIG = "grid-world.toml"
 MOVES = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}  # each is a turn to the right of the last
 SETTLED = 1e-9  # the largest change of a utility that counts as none
+TIE = 1e-7  # two actions' values this near are equal, but for what has not settled
 MOST_SQUARES, MOST_ITERATIONS, MOST_STEPS = 900, 20_000, 20_000_000
 ITERATIONS_PRINTED, STEPS_PRINTED = 3, 8
 EPISODE_STEPS = 50  # then the agent is put down somewhere else, so that it sees every square often
@@ -101,11 +103,16 @@ def q_learning(world: World, steps: int, seed: int) -> tuple[np.ndarray, list[st
     return np.array(q), lines
 
 
+def are_best(q: np.ndarray) -> np.ndarray:
+    """For each action. Several may tie, and without a discount, even one that leads nowhere."""
+    return np.asarray(np.isclose(q, q.max(-1, keepdims=True), rtol=TIE, atol=TIE))
+
+
 def as_grid(world: World, utilities: np.ndarray, q: np.ndarray | None = None) -> list[str]:
-    """With Q, each square also has its best action."""
+    """With Q, each square also has its best actions."""
     cells = np.full(world.shape, "#", object)
     for s, square in enumerate(world.squares):
-        action = "" if q is None else "exit " if world.is_exit[s] else f"{list(MOVES)[q[s].argmax()]} "
+        action = "" if q is None else "exit " if world.is_exit[s] else "/".join(compress(MOVES, are_best(q[s]))) + " "
         cells[square] = f"{action}{utilities[s]:.3f}"
     return [f"  {line}" for line in aligned(cells.tolist(), left=0)]
 
@@ -133,7 +140,8 @@ def run(config: Path, folder: Path, guard: Guard) -> Finding:
         world, seed = read(values), sheet.numbers(values, "seed", least=0, whole=True)
         steps = sheet.numbers(values, "steps", least=1, most=MOST_STEPS, whole=True)
         iterations = value_iteration(world)
-    exact, (learned, updates) = world.action_values(iterations[-1]), q_learning(world, steps, seed)
+    exact = world.action_values(iterations[-1])
+    learned, updates = q_learning(world, steps, seed)
     lines = []
     for number, utilities in enumerate(iterations[: ITERATIONS_PRINTED + 1]):
         lines += [
@@ -150,10 +158,10 @@ def run(config: Path, folder: Path, guard: Guard) -> Finding:
     lines += ["", "What each action is then worth, Q(s, a)", *aligned([["square", *MOVES], *rows])]
     lines += ["", "Q-learning's first updates: Q + rate * (reward + discount * best next Q - Q)", *updates]
     lines += ["", f"Q-learning after {steps:,} steps", *as_grid(world, learned.max(1), learned)]
-    pictures.grid_world(
-        world, {"Value iteration": exact, f"Q-learning, {steps:,} steps": learned}, folder / "grid-world.png", guard
-    )
-    is_best = np.isclose(exact[np.arange(len(exact)), learned.argmax(1)], exact.max(1))[~world.is_exit]
+    panels = {"Value iteration": exact, f"Q-learning, {steps:,} steps": learned}
+    utilities_and_actions = {title: (q.max(1), are_best(q)) for title, q in panels.items()}
+    pictures.grid_world(world, utilities_and_actions, folder / "grid-world.png", guard)
+    is_best = are_best(exact)[np.arange(len(exact)), learned.argmax(1)][~world.is_exit]
     found = [
         f"Value iteration settles after {len(iterations) - 1} iterations.",
         f"Q-learning picks a best action in {is_best.sum()} of the {len(is_best)} ordinary squares, "

@@ -86,7 +86,8 @@ def run(config: Path, folder: Path, guard: Guard) -> Finding:
             raise Error(
                 f"the observation of day {day + 1}, {seen[day]!r}, is impossible in every state that can be reached"
             )
-    beta, (best, came_from, path) = backward(transitions, emitted), viterbi(start, transitions, emitted)
+    beta = backward(transitions, emitted)
+    best, came_from, path = viterbi(start, transitions, emitted)
     filtered, smoothed = normalised(alpha), normalised(alpha + beta)
     days = [*range(min(len(seen), DAYS_PRINTED)), *range(DAYS_PRINTED, len(seen))[-1:]]  # the first ones, and the last
 

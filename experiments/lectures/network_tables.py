@@ -46,9 +46,12 @@ def read(given: Any) -> Network:
             raise Error(f"{name} needs two or more values")
         shape, table = [len(network[parent].values) for parent in parents[name]], described[name]["table"]
         table = table if isinstance(table, list) else [table]
-        if len(values) == 2 and len(table) == math.prod(shape) and not isinstance(table[0], list):
-            table = [[p, 1 - p] for p in sheet.numbers({key: table}, key, None, least=0, most=1).tolist()]
-        table = [table] if not shape and len(table) > 1 and not isinstance(table[0], list) else table
+        are_plain_numbers = not any(isinstance(each, list) for each in table)
+        if are_plain_numbers and not shape and len(table) > 1:
+            table = [table]  # the one row of a variable without parents
+        elif are_plain_numbers and len(values) == 2:
+            chances = sheet.numbers({key: table}, key, math.prod(shape), least=0, most=1)
+            table = [[p, 1 - p] for p in chances.tolist()]
         rows = lectures.distributions({key: table}, key, math.prod(shape), len(values))
         network[name] = Variable(values, parents[name], rows.reshape(*shape, -1))
     return network

@@ -1,5 +1,6 @@
 """The plot of each of the lectures' programs."""
 
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,23 +17,19 @@ if TYPE_CHECKING:
 MOST_VARIABLES, MOST_DAYS, MOST_NAMED_DAYS, MOST_STATES, MOST_ROWS = 30, 100, 10, 6, 20
 
 
-def grid_world(world: "World", panels: dict[str, np.ndarray], path: Path, guard: Guard) -> None:
+def grid_world(world: "World", panels: dict[str, tuple[np.ndarray, np.ndarray]], path: Path, guard: Guard) -> None:
+    """A panel has each state's utility, and which of its actions are best."""
     rows, columns = world.shape
     square = min(max(0.62, 4.4 / columns), 1.1)  # inches
     figure, both = style.new(max(6, 2 * square * columns + 0.6), square * rows + 0.9, columns=2)
-    strongest = max(np.abs(q).max() for q in panels.values()) or 1
-    for axes, (title, q) in zip(both, panels.items(), strict=True):
+    strongest = max(np.abs(values).max() for values, _ in panels.values()) or 1
+    for axes, (title, (values, are_best)) in zip(both, panels.items(), strict=True):
         utilities = np.full(world.shape, np.nan)
-        utilities[tuple(np.transpose(world.squares))] = q.max(1)
+        utilities[tuple(np.transpose(world.squares))] = values
         axes.imshow(utilities, cmap="RdBu", vmin=-2 * strongest, vmax=2 * strongest)  # pale, so that text shows
         for s, (i, j) in enumerate(world.squares):
-            axes.text(
-                j,
-                i,
-                f"{'exit' if world.is_exit[s] else '↑→↓←'[q[s].argmax()]}\n{q[s].max():.3f}",
-                ha="center",
-                va="center",
-            )
+            actions = "exit" if world.is_exit[s] else "".join(compress("↑→↓←", are_best[s]))
+            axes.text(j, i, f"{actions}\n{values[s]:.3f}", ha="center", va="center")
         axes.set_xticks(range(columns), range(1, columns + 1))
         axes.set_yticks(range(rows), range(rows, 0, -1))
         axes.set(title=title, facecolor="#555555")
@@ -143,6 +140,8 @@ def clusterings(
             axes.plot(
                 *flat[clusters == j].T, **style.series(j) | {"linestyle": "none", "markevery": 1, "markersize": 4}
             )
+        for row, place in enumerate(flat if len(flat) <= MOST_ROWS else [], 1):
+            axes.annotate(row, place, (5, 4), textcoords="offset points", fontsize=8)
         axes.set(title=method, xlabel=names[0])
     panels[0].set_ylabel([*names, ""][1])
     figure.suptitle(title)

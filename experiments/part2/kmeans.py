@@ -54,8 +54,10 @@ def kmeans(points: np.ndarray, start: np.ndarray) -> list[Iteration]:
     return steps
 
 
-def located(table: Path, config: Path) -> Path:
-    """In the working folder, or else beside the config, or else in the project."""
+def table_for(config: Path, given: Path | None) -> Path:
+    """The one that was given, or else the config's: in the working folder, beside the config, or in the project."""
+    named = (value for key, value in read_toml(config).items() if key.lower() == "table")
+    table = given or Path(str(next(named)))
     return next((each for each in (table, config.parent / table, ROOT / table) if each.exists()), table)
 
 
@@ -140,7 +142,7 @@ def run(config: Path, folder: Path, guard: Guard, table: Path | None = None) -> 
     with naming(config):
         values = {"seed": 0} | known(read_toml(config), ("table", "k", "seed", "start", *COLUMN_KEYS), ("table", "k"))
         job = Job(**pick(values, JOB))
-    table = located(table or Path(str(values["table"])), config)
+    table = table_for(config, table)
     guard = guard.also_reading(table)
     guard.claim(folder / "kmeans.csv", Kind.RESULT)
     points, names = read_points(table, job)

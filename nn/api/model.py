@@ -32,7 +32,17 @@ class Model(model.Model):
         """How well it labels some samples: `accuracy`, a table of the classes, `mistakes` and `plot`."""
         inputs = self.scale(x)
         truth = python.labels(y, len(inputs), self.preparation.classes)
+        self.preparation.targets(truth)  # refuses labels of which the model knows none
         return Evaluation(**vars(results.Evaluation.of(self, inputs, truth)))
+
+    def predict_proba(self, x: Any) -> np.ndarray:
+        """The output activations, scaled so that each row sums to 1. The columns follow `classes`."""
+        activations = np.concatenate(list(self.scores(self.scale(x)))) + np.finfo(float).tiny  # all may round to 0
+        return np.asarray(activations / activations.sum(1, keepdims=True))
+
+    @property
+    def classes(self) -> list:
+        return self.preparation.classes
 
     def plot(self, path: Name | None = None, force: bool = False) -> Any:
         """Accuracy against epoch, as a matplotlib figure. With a path, it is saved there too."""

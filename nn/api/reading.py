@@ -9,6 +9,7 @@ import numpy as np
 
 from nn.data import reader
 from nn.data.samples import Samples
+from nn.errors import Error
 from nn.files.config import known
 from nn.settings import ABOUT_COLUMNS, JOB, SETTINGS, Job, Settings, pick
 
@@ -16,16 +17,46 @@ Name = str | PathLike[str]
 ABOUT_VALUES = ("image_shape", "images", "missing", "precision")
 
 
-def read(samples: Name, labels: Name | None = None, **options: Any) -> tuple[Any, np.ndarray | None]:
+class NamedColumns(np.ndarray):
+    """An array that knows its columns' names, so that a model can match a file that has them in another order.
+
+    Some of its rows keep the names. Whatever else is made of it has none.
+    """
+
+    columns: list[str]
+
+    def __getitem__(self, index: Any) -> Any:
+        part = np.asarray(self)[index]
+        are_rows = not isinstance(index, tuple) and np.ndim(part) == 2 and hasattr(self, "columns")
+        return _named(part, self.columns) if are_rows else part
+
+    def __array_wrap__(self, result: Any, *_: Any) -> Any:
+        return np.asarray(result)[()]
+
+
+def _named(rows: np.ndarray, names: list[str]) -> NamedColumns:
+    array = rows.view(NamedColumns)
+    array.columns = names
+    return array
+
+
+def read(
+    samples: Name, labels: Name | None = None, *, part: str = "train", **options: Any
+) -> tuple[Any, np.ndarray | None]:
     """The samples and the labels, from any file or folder that the command reads: `x, y = nn.read("train.csv")`.
 
     Without `labels`, they are those that the file itself names or that its sibling file holds, or else None. For a
     column that has no name, give the file twice. The options are the command's, such as `label_column="last"`.
+    Of a file or a folder that holds both a training set and a test set, `part="test"` reads the second.
     """
+    if not isinstance(samples, str | PathLike) or not isinstance(labels, str | PathLike | None):
+        raise Error("nn.read takes the name of a file of samples, and perhaps that of a file of labels")
+    if part not in ("train", "test"):
+        raise Error(f"part must be train or test, not {part!r}")
     options = known(options, (*ABOUT_COLUMNS, *ABOUT_VALUES))
     job = Job(train_x=Path(samples), train_y=Path(labels) if labels else None, **pick(options, JOB))
     settings = Settings(**pick(options, SETTINGS))
-    found = reader.read_training(job, settings) if labels else reader.read_alone(job, settings)
+    found = reader.read_training(job, settings, part=part) if labels else reader.read_alone(job, settings, part)
     for fault in found.faults:
         warnings.warn(f"left out: {fault}", stacklevel=2)
     return _as_array(found, settings), found.labels
@@ -38,7 +69,7 @@ def _as_array(samples: Samples, settings: Settings) -> Any:
         return _as_frame(rows, samples)
     height, width, channels = shape = settings.shape or samples.image_shape or (0, 0, 0)
     if rows.shape[1] != height * width * channels:
-        return rows
+        return _named(rows, samples.schema.input_names) if samples.schema.names else rows
     return rows.reshape(-1, *shape) if channels > 1 else rows.reshape(-1, height, width)
 
 

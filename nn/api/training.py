@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from nn.api.model import Model
 from nn.data import python
 from nn.data.preparation import Preparation
@@ -36,18 +38,16 @@ def train(
     """
     if not isinstance(settings := settings or Settings(), Settings):
         raise Error(f"the settings must be an nn.Settings, such as nn.Settings(epochs=10), not {settings!r}")
+    if test is not None and not (isinstance(test, tuple | list) and len(test) == 2):
+        raise Error("test must be the samples and their labels, as in test=(x, y)")
     samples = python.training_samples(x, y, settings)
-    preparation = Preparation.fit(samples, settings, outputs)
+    if isinstance(y, python.Verbatim):
+        numbered = replace(samples, labels=np.arange(len(y.classes)))
+        preparation = replace(Preparation.fit(numbered, settings, None), classes=y.classes)
+    else:
+        preparation = Preparation.fit(samples, settings, outputs)
     test_samples = python.later_samples(*test, preparation, settings, "test") if test else None
     return _finished(Run(assemble(samples, test_samples, preparation, settings), settings), verbose, on_epoch)
-
-
-def untrained(x: Any, y: Any, classes: Any, settings: Settings) -> Model:
-    """With an output for each of these classes, though y may lack some."""
-    samples = replace(python.training_samples(x, y, settings), labels=python.labels(classes, len(classes)))
-    preparation = Preparation.fit(samples, settings, None)
-    samples = replace(samples, labels=python.labels(y, len(samples.rows), preparation.classes))
-    return Model.of(Run(assemble(samples, None, preparation, settings), settings).model())
 
 
 def train_further(model: Model, x: Any, y: Any, settings: Settings, verbose: bool = False) -> Model:

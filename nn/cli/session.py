@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from nn.models import history, saved
 from nn.models.model import Model
 from nn.models.network import Network
 from nn.settings import Job, Settings
-from nn.training import advice, defaults, given_start, gradients
+from nn.training import advice, given_start, gradients
 from nn.training.checkpoints import Checkpoints
 from nn.training.run import Run
 from nn.training.start import new_network
@@ -65,7 +65,7 @@ def train(job: Job, chosen: dict[str, Any], files: Files, cached: bool, force: b
         init = "" if files.start_from else f" and init {run.settings.init}"
         say(f"Training with learning rate {run.settings.learning_rate:g}{init}")
     if run.settings.clip != settings.clip:
-        say(f"Clipping the gradient at {run.settings.clip:g}, as a block needs")
+        say(f"Clipping the gradient at {run.settings.clip:g}, as these layers need")
     if files.preview:
         _preview(run, files.preview, guard)
     if files.plot or files.gradients:
@@ -111,7 +111,8 @@ def train(job: Job, chosen: dict[str, Any], files: Files, cached: bool, force: b
 
 def _start_from(path: Path, model: Model | None, data: problem.Problem, settings: Settings) -> Network:
     classes = data.preparation.classes
-    network = new_network(defaults.resolve(settings), data.preparation.shape, len(classes))
+    gentle = replace(settings, init=settings.init or "xavier")  # for a new output layer, which N(0, 1) may saturate
+    network = new_network(gentle, data.preparation.shape, len(classes))
     with naming(path):
         network = given_start.from_model(network, model, classes) if model else given_start.from_arrays(network, path)
     has_other_classes = model and model.preparation.classes != classes

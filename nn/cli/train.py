@@ -65,6 +65,7 @@ def train(arguments: tuple[str, ...], cached: bool, force: bool, quiet: bool, **
     needed = ["train_x", "train_y"] if only_saves else ["train_x", "train_y", "test_x", "predictions"]
     if missing := [ARGUMENTS[name] for name in needed if name not in values]:
         other_way = ", but --save-model needs only the first five" if missing[0] == "TEST_X" else ""
+        other_way = "; if the samples hold their labels, name them twice" if missing[0] == "TRAIN_Y" else other_way
         raise click.UsageError(f"{missing[0]} is missing; the arguments are {USAGE}{other_way}")
 
     if flags["resume"] and flags["start_from"]:

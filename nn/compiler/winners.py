@@ -33,11 +33,13 @@ class Unpooled(NamedTuple):
         rows: Any = np.pad(x.reshape(samples, x.shape[1], -1), sides)
         images = graph.in_memory(graph.with_adjacent_columns(rows.node))
         between_samples, pitch, _ = images.place.strides
+        # How far in memory each window's winner lies from its corner. The half keeps rounding from losing a row.
         row = np.floor((self.winner + 0.5) / self.size)
         distance = row * (pitch - self.size * inputs) + self.winner * inputs
 
         shards = products.largest_divisor(samples, samples * down * across // products.FEWEST_TERMS_IN_A_SHARD)
         shape, terms = (shards, outputs, size, size * inputs), (samples // shards, down, across)
+        # Along the shard, the filter, its row and the numbers in that row; then the sample and the window.
         strides = between_samples * terms[0], 0, pitch, 1, between_samples, self.stride * pitch, self.stride * inputs
         factors = [graph.view(images, lambda place: Layout(place.buffer, place.offset, shape + terms, strides))]
         for each in self.delta, distance:

@@ -36,7 +36,7 @@ def as_table(x: Any, dtype: np.dtype, in_place: bool = False) -> Table:
 
 def _is_all_floats(frame: Any) -> bool:
     """Whether one array holds the whole frame exactly."""
-    kinds = set(getattr(frame, "dtypes", [None]))
+    kinds = set(getattr(frame, "dtypes", [getattr(frame, "dtype", None)]))
     return len(kinds) == 1 and any(kind in READY_TYPES for kind in kinds)
 
 

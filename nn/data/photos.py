@@ -1,6 +1,6 @@
 """Making a photo or a drawing of one character look like a training set's: its ink alone, scaled and centred."""
 
-from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
 from PIL import Image
@@ -61,17 +61,17 @@ def _resized(
     return np.array(Image.fromarray(array.astype(np.float32)).resize((shape[1], shape[0]), how))
 
 
-def _sweep(array: np.ndarray, radius: int, choose: Callable[..., np.ndarray]) -> np.ndarray:
+def _sweep(array: np.ndarray, radius: int, choose: np.ufunc) -> np.ndarray:
     """The greatest or least value in each square of this radius. The result is that much smaller all round."""
     for _ in range(2):
-        array = choose([array[shift : len(array) - 2 * radius + shift] for shift in range(2 * radius + 1)], 0).T
+        array = reduce(choose, (array[shift : len(array) - 2 * radius + shift] for shift in range(2 * radius + 1))).T
     return array
 
 
 def _paper(coarse: np.ndarray) -> np.ndarray:
     """Growing the light parts, then shrinking them back, wipes out dark strokes but keeps shadows."""
     radius = COARSE_SIDE // 5
-    return _sweep(_sweep(np.pad(coarse, 2 * radius, "edge"), radius, np.max), radius, np.min)
+    return _sweep(_sweep(np.pad(coarse, 2 * radius, "edge"), radius, np.maximum), radius, np.minimum)
 
 
 def _border(array: np.ndarray) -> np.ndarray:
@@ -124,10 +124,10 @@ def _ink(grey: np.ndarray) -> np.ndarray:
 def _main_marks(ink: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """A coarse mask of the marks that make up the character: not specks, and not the edge of the page."""
     mass = _resized(ink * (ink > CLEAR_INK), shape, Image.Resampling.BOX)
-    marked = _sweep(np.pad(mass > 0, 1), 1, np.max)
+    marked = _sweep(np.pad(mass > 0, 1), 1, np.maximum)
     marks, before = marked * np.arange(1, mass.size + 1, dtype=np.int16).reshape(shape), ~marked
     while not np.array_equal(marks, before):  # each mark ends up with the highest number in it
-        marks, before = marked * _sweep(np.pad(marks, 1), 1, np.max), marks
+        marks, before = marked * _sweep(np.pad(marks, 1), 1, np.maximum), marks
     weights = np.bincount(marks.ravel(), mass.ravel())
     inner = weights.copy()
     inner[_border(marks)] = 0
@@ -143,4 +143,4 @@ def _cropped(ink: np.ndarray) -> np.ndarray:
 def _thickened(ink: np.ndarray, pen: float) -> np.ndarray:
     """On a whole page, a pen's stroke is far finer than MNIST's."""
     radius = round((pen * max(ink.shape) - float(stroke_widths(ink[None])[0])) / 2)
-    return _sweep(np.pad(ink, 2 * radius), radius, np.max) if radius > 0 else ink
+    return _sweep(np.pad(ink, 2 * radius), radius, np.maximum) if radius > 0 else ink

@@ -91,7 +91,9 @@ def assemble(
     with naming(train.source):
         targets = preparation.targets(train.labels)
         if (targets < 0).any():
-            raise Error("it has labels that the model does not know")
+            raise Error(
+                f"it has labels that the model does not know ({some_of(np.unique(train.labels[targets < 0]).tolist())})"
+            )
     training_set = Dataset(scaling.apply(train.rows, np.dtype(settings.precision)), targets)
     remarks, used = [preparation.scaling.describe()], np.count_nonzero(np.bincount(targets))
     if isinstance(preparation.classes[0], str):  # a misspelt label shows here

@@ -1,7 +1,8 @@
 """Samples from a Python caller. A data frame has a schema as a file does; an array's columns are all features."""
 
 import warnings
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,14 @@ from nn.data.table import Table
 from nn.errors import Error
 from nn.files.streams import naming
 from nn.settings import Job, Settings
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    """Labels that are not read as a file's are, where 01 is 1, Oak is oak, and NA is a gap."""
+
+    values: np.ndarray  # whole numbers or text
+    classes: list
 
 
 def training_samples(x: Any, y: Any, settings: Settings) -> Samples:
@@ -45,6 +54,8 @@ def later_samples(
 
 
 def _table(x: Any, settings: Settings, in_place: bool) -> Table:
+    if isinstance(x, str | PathLike):
+        raise Error("this is a file's name; nn.read gives its samples")
     table = frames.as_table(x, np.dtype(settings.precision), in_place)
     if len(shape := getattr(x, "shape", None) or np.shape(x)) < 2:
         raise Error(f"its shape is {shape}, but there must be a row for each sample")
@@ -53,10 +64,16 @@ def _table(x: Any, settings: Settings, in_place: bool) -> Table:
 
 def labels(y: Any, count: int, classes: list | None = None) -> np.ndarray:
     with naming("the labels"):
-        table = frames.as_table([] if y is None else y, answers.FLOAT64)
-        if len(table) > 1 and table.width > 1 and not table.has_names and not answers.is_one_hot(table):
-            raise Error(f"they have {table.width} columns, but must be one column or one-hot rows")
-        found = answers.of_table(table, Job(), classes).values
+        found = y.values if isinstance(y, Verbatim) else _read_labels(y, classes)
         if len(found) != count:
             raise Error(f"there are {len(found):,} for {count:,} samples")
         return found
+
+
+def _read_labels(y: Any, classes: list | None) -> np.ndarray:
+    if y is None:
+        raise Error("there are none")
+    table = frames.as_table(y, answers.FLOAT64)
+    if len(table) > 1 and table.width > 1 and not table.has_names and not answers.is_one_hot(table):
+        raise Error(f"they have {table.width} columns, but must be one column or one-hot rows")
+    return answers.of_table(table, Job(), classes).values

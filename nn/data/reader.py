@@ -21,22 +21,22 @@ from nn.files.streams import naming
 from nn.settings import Job, Settings
 
 
-def read_training(job: Job, settings: Settings, cached: bool = True) -> Samples:
+def read_training(job: Job, settings: Settings, cached: bool = True, part: str = "train") -> Samples:
     """Read the training set, and settle its schema."""
     assert job.train_x
     assert job.train_y
-    x, content = job.train_x, _content(job.train_x, job, settings, "train", cached)
-    given = None if same_file(x, job.train_y) else label_files.read(job.train_y, job, "train", cached)
+    x, content = job.train_x, _content(job.train_x, job, settings, part, cached)
+    given = None if same_file(x, job.train_y) else label_files.read(job.train_y, job, part, cached)
     return _first(x, content, given, job, settings, needs_labels=True)
 
 
-def read_alone(job: Job, settings: Settings) -> Samples:
+def read_alone(job: Job, settings: Settings, part: str) -> Samples:
     """Read samples for which there is no model, and for which no labels were named. They may well have some."""
     assert job.train_x
-    x, content = job.train_x, _content(job.train_x, job, settings, "train", cached=True)
+    x, content = job.train_x, _content(job.train_x, job, settings, part, cached=True)
     samples = _first(x, content, None, job, settings, needs_labels=False)
     if samples.labels is None and (sibling := next(filter(Path.is_file, label_files.siblings(x)), None)):
-        return label_files.joined(samples, label_files.read(sibling, job, "train", cached=True), job)
+        return label_files.joined(samples, label_files.read(sibling, job, part, cached=True), job)
     return samples
 
 

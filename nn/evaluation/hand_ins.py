@@ -23,8 +23,11 @@ from nn.files.guard import same_file
 from nn.files.streams import naming
 
 NAMED_FOR_PREDICTIONS = re.compile(r"pred|submission", re.IGNORECASE)
-TABLE = re.compile(r"[^.]*|.*\.(csv|tsv|txt|dat|out|gz|npy|npz|xlsx|parquet|mat)", re.IGNORECASE)
-NO_TABLE = re.compile(r"readme|licen[sc]e|makefile|requirements", re.IGNORECASE)
+TABLE = re.compile(r"[^.]*|.*\.(csv|tsv|txt|dat|out|gz|npy|npz|xlsx|parquet|mat|7z|rar)", re.IGNORECASE)
+NO_TABLE = re.compile(r"readme|licen[sc]e|makefile|requirements|(train|test)digit", re.IGNORECASE)
+FOR_A_TEST_SET = re.compile(r"(test|digit)_?y", re.IGNORECASE)
+SECOND = re.compile(r"y[_-]?2(?!\d)|[a-z_]2\.", re.IGNORECASE)
+CODE = (".py", ".ipynb")
 NOT_THE_STUDENTS = ("site-packages", "node_modules", "__pycache__")
 DEEPEST_ARCHIVE = 3  # a class's download holds each student's zip, and that may hold ours
 ARCHIVE_BYTES = 1 << 30  # of one inside another, which is held in memory
@@ -49,7 +52,7 @@ class HandIn:
 
 def found_in(path: Path, key: Path, leave_out: list[Path]) -> list[HandIn]:
     """`key` is the file of the true labels."""
-    if not path.is_dir() and path.suffix.lower() != ".zip":
+    if not path.is_dir() and not _is_a_zip(path.name):
         return [HandIn(path, File((), partial(path.open, "rb")))]
     files = []
     for file in _in_folder(path, leave_out) if path.is_dir() else _unpacked(File((), partial(path.open, "rb"))):
@@ -74,7 +77,7 @@ def _is_the_students(name: str) -> bool:
 
 def _unpacked(file: File, depth: int = 0) -> Iterator[File]:
     """The file itself or, if it is a zip archive, those inside it."""
-    if (file.parts and not file.parts[-1].lower().endswith(".zip")) or depth == DEEPEST_ARCHIVE:
+    if (file.parts and not _is_a_zip(file.parts[-1])) or depth == DEEPEST_ARCHIVE:
         yield file
         return
     try:
@@ -113,13 +116,13 @@ def _hand_ins(path: Path, files: list[File], key: Path) -> Iterator[HandIn]:
     while len(entries) == 1 and all(file.parts[1:] for file in files):  # as when an archive holds just one folder
         ((name, files),) = entries.items()
         path, entries = path / name, _by_entry(files)
-    if not _is_a_class(entries):
+    if not _is_a_class(entries, key):
         yield from _of_one_student(path, files, key)
         return
     for name, held in sorted(entries.items()):
         if held[0].parts:
             yield from _of_one_student(path / name, held, key)
-        elif _could_be_a_table(name):
+        elif _could_be_a_table(name) and _is_for(key, name):
             yield HandIn(path / name, held[0])
 
 
@@ -131,42 +134,51 @@ def _by_entry(files: list[File]) -> dict[str, list[File]]:
     return entries
 
 
-def _is_a_class(entries: dict[str, list[File]]) -> bool:
-    """One student's work has its code or its predictions at the top, or else has predictions in only one place."""
-    loose = [name for name, held in entries.items() if not held[0].parts]
-    archives = [name for name in entries if name.lower().endswith(".zip")]
-    with_predictions = [name for name, held in entries.items() if any(_is_named_so(file.parts) for file in held)]
-    if len(set(archives) & set(with_predictions)) > 1:
-        return True
-    if any(name.lower().endswith((".py", ".ipynb")) or name.lower().startswith("pred") for name in loose):
-        return False
-    if len(loose) == len(entries):
-        return sum(map(_could_be_a_table, loose)) > 1
-    return len(with_predictions) + len(set(archives) - set(with_predictions)) > 1
+def _is_a_class(entries: dict[str, list[File]], key: Path) -> bool:
+    """A class has two or more entries that could be a student's. Code beside predictions is one student's work."""
+    tables = [name for name, held in entries.items() if not held[0].parts and _could_be_a_table(name)]
+    if any(name.lower().endswith(CODE) for name in entries):
+        if any(map(NAMED_FOR_PREDICTIONS.search, tables)):
+            return False
+        tables = []  # they are the code's data
+    holders = [name for name, held in entries.items() if held[0].parts and (_is_a_zip(name) or _candidates(held))]
+    return len(holders) + sum(_is_for(key, name) for name in tables) > 1
+
+
+def _is_a_zip(name: str) -> bool:
+    return name.lower().endswith(".zip")
 
 
 def _could_be_a_table(name: str) -> bool:
     return bool(TABLE.fullmatch(name)) and not NO_TABLE.match(name)
 
 
-def _is_named_so(parts: tuple[str, ...]) -> bool:
-    return bool(parts) and _could_be_a_table(parts[-1]) and bool(NAMED_FOR_PREDICTIONS.search(parts[-1]))
+def _candidates(files: list[File]) -> list[File]:
+    """The tables that are named as predictions are, or else the only table."""
+    tables = [file for file in files if _could_be_a_table(file.parts[-1])]
+    named = [file for file in tables if NAMED_FOR_PREDICTIONS.search(file.parts[-1])]
+    as_the_sheet_asks = [file for file in named if FOR_A_TEST_SET.search(file.parts[-1])]
+    return as_the_sheet_asks or named or (tables if len(tables) == 1 else [])
 
 
 def _of_one_student(path: Path, files: list[File], key: Path) -> Iterator[HandIn]:
     """The file is chosen by its name and place, never by its accuracy. If those leave several, each gets a row."""
-    tables = [file for file in files if _could_be_a_table(file.parts[-1])]
-    chosen = [file for file in tables if _is_named_so(file.parts)] or (tables if len(tables) == 1 else [])
-    chosen = [file for file in chosen if _test_number(file.parts[-1]) == _test_number(key.name)] or chosen
-    if not chosen:
+    candidates = _candidates(files)
+    chosen = [file for file in candidates if _is_for(key, file.parts[-1])]
+    if candidates and not chosen:
+        yield HandIn(path, None, f"{candidates[0].parts[-1]} is named for another test set than {key.name}")
+    elif not chosen:
         faults = (file.fault for file in files if file.fault)
         yield HandIn(path, None, next(faults, "it holds no file with a name such as PredictTestY.csv.gz"))
-    nearest = min((len(file.parts) for file in chosen), default=0)  # a sweep's many files lie deeper
-    for file in sorted((file for file in chosen if len(file.parts) == nearest), key=lambda file: file.parts):
-        yield HandIn(path, file, f"file {'/'.join(file.parts)}")
+    depth = min((len(file.parts) for file in chosen), default=0)  # a sweep's many files lie deeper
+    nearest = sorted((file for file in chosen if len(file.parts) == depth), key=lambda file: file.parts)
+    others = f", and not {len(chosen) - len(nearest):,} in deeper folders" if len(chosen) > len(nearest) else ""
+    for file in nearest:
+        yield HandIn(path, file, f"file {'/'.join(file.parts)}{others}")
 
 
-def _test_number(name: str) -> str:
-    """PredictTestY2 is for the second test set, whose labels are TestDigitY2."""
-    found = re.search(r"(?<=[XY])[2-9](?=\.|$)", name, re.IGNORECASE)
-    return found[0] if found else ""
+def _is_for(key: Path, name: str) -> bool:
+    """The course's PredictTestY2 is for its second test set, whose labels have a 2 too."""
+    if not FOR_A_TEST_SET.search(name):
+        return True
+    return bool(SECOND.search(name)) == bool(SECOND.search(key.name))

@@ -44,14 +44,14 @@ class Key:
         for mark in marks:
             alike[mark.predictions].append(mark)
         for same in (same for predictions, same in alike.items() if predictions):
-            first = same[0]
-            second = next((each for each in same if each.path != first.path), None)
             for mark in same:
                 if mark.accuracy == 1:
                     mark.notes.append("identical to the answers")
-                elif second:
+                elif len(same) > 1:
+                    other = same[1] if mark is same[0] else same[0]
                     more = f" and {len(same) - 2:,} more" if len(same) > 2 else ""
-                    mark.notes.append(f"identical to {(second if mark.path == first.path else first).path}{more}")
+                    name = other.notes[0] if other.path == mark.path and other.notes else other.path.absolute()
+                    mark.notes.append(f"identical to {name}{more}")
         return marks
 
     def _mark(self, hand_in: HandIn) -> Mark:

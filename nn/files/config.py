@@ -13,6 +13,7 @@ from nn.files.streams import encoding, naming
 from nn.settings import JOB, SETTINGS, checked
 
 MOST_CHARACTERS = 1 << 20
+TOML_ADVICE = '; write numbers as 0.5, not .5 or 1/2, true and false in small letters, and other words in "quotes"'
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -22,7 +23,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         try:
             return tomllib.loads(text)
         except (ValueError, RecursionError) as problem:
-            advice = "; write paths with / or in 'single quotes'" if "\\" in text else ""
+            advice = "; write paths with / or in 'single quotes'" if "\\" in text else TOML_ADVICE
             raise Error(f"this is not valid TOML: {problem}{advice}") from None
 
 

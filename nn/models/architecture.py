@@ -9,22 +9,24 @@ from typing import Any
 from nn import limits, plugins
 from nn.errors import Error
 from nn.models.description import first_shape
-from nn.models.module import CONTAINERS, Module, every_module, parameters_of
+from nn.models.module import CONTAINERS, Module, every_module
 from nn.network import registry
 from nn.network.activations import ReLU
-from nn.network.attention import Transformer
+from nn.network.attention import Patches, Transformer
 from nn.network.backpropagation import Dense, Sigmoid
 from nn.network.convolution import Convolution, Flatten
 from nn.network.dropout import Dropout
 from nn.network.normalisation import BatchNormalisation
 from nn.network.pooling import GlobalAveragePooling, Pooling
 from nn.network.recurrent import Recurrent
-from nn.network.registry import Shape
+from nn.network.registry import Shape, parameters_of
 from nn.settings import Settings
 
 COUNT = r"[1-9]\d{0,17}"
 LAYER = re.compile(r"\s*(?P<word>[^,]*?)\s*(?P<bn>,\s*bn\s*)?(?P<linear>,\s*linear\s*)?,")
 MOST_LAYERS = 1000
+BLOCKS = (*CONTAINERS, Recurrent, Patches)
+NEED_AN_IMAGE = (*BLOCKS, GlobalAveragePooling)
 TAKE_TOKENS = (Recurrent, Transformer, GlobalAveragePooling)
 
 
@@ -72,9 +74,13 @@ def _add_hidden_layer(modules: list[Module], layer: re.Match[str], image: Shape,
         if layer["linear"] and cls is not Convolution:
             raise Error("linear follows a convolution or a dense layer")
         if layer["bn"] and not issubclass(cls, Convolution | Pooling):
-            raise Error("bn follows a convolution, a pooling or a dense layer")
+            raise Error("bn follows only conv, pool, avgpool or a dense layer")
         if cls is not Convolution:
-            is_activated, has_bias = bool(layer["bn"]) and _put_off_the_activation(modules, activation), True
+            has_bias, is_activated = True, False
+            if layer["bn"]:
+                is_activated = _put_off_the_activation(modules, activation)
+        if not modules and image[:2] == (1, 1) and registry.is_built_in(cls) and issubclass(cls, NEED_AN_IMAGE):
+            raise Error("it needs images, or rows to read; give --image-shape")
         if "activation" in parameters_of(cls):
             arguments["activation"] = ReLU if activation is Sigmoid else activation  # with sigmoids it hardly learns
         if modules and issubclass(cls, TAKE_TOKENS) and issubclass((last := modules[-1]).cls, Recurrent):
@@ -104,12 +110,10 @@ def _add_dense(modules: list[Module], image: Shape, neurons: int, has_bias: bool
     modules.append(Module.of(Dense, takes, has_bias, neurons=neurons))
 
 
-def has_blocks(hidden: str) -> bool:
-    """Whether NHidden has a layer that is deep in itself: one made of others, or one that takes many steps."""
-    deep = [
-        template for template, cls in registry.CLASSES["layer"].items() if issubclass(cls, (*CONTAINERS, Recurrent))
-    ]
-    return any(_pattern(template).fullmatch(word.strip()) for template in deep for word in hidden.lower().split(","))
+def has_any(hidden: str, *kinds: type) -> bool:
+    """Whether NHidden has a word for a layer of one of these kinds."""
+    templates = [template for template, cls in registry.CLASSES["layer"].items() if issubclass(cls, kinds)]
+    return any(_pattern(each).fullmatch(word.strip()) for each in templates for word in hidden.lower().split(","))
 
 
 def word_for(module: Module) -> str:
@@ -133,6 +137,9 @@ def _meaning(word: str) -> tuple[type, dict[str, Any]]:
     for template, layer_class in registry.CLASSES["layer"].items():
         if found := _pattern(template).fullmatch(word):
             return layer_class, {name: int(number) for name, number in found.groupdict().items() if number}
+    for template in registry.CLASSES["layer"]:
+        if template.partition("{")[0] == re.split(r"\d", word)[0]:
+            raise Error(f"it must be like {template}, with a number above 0 for each name")
     if word in registry.CLASSES["activation"]:
         raise Error(f"it is an activation; use --activation {word}")
     raise Error(

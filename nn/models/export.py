@@ -12,6 +12,7 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from nn.errors import Error
+from nn.models import pytorch
 from nn.models.model import Model
 from nn.models.module import Module, every_module
 from nn.network import activations, containers, normalisation, recurrent, registry
@@ -52,7 +53,11 @@ def as_onnx(model: Model) -> bytes:
     rows, scores = (helper.make_tensor_value_info(name, TensorProto.FLOAT, ["rows", n]) for name, n in sizes.items())
     whole = helper.make_graph(graph.nodes, "network", [rows], [scores], graph.constants)
     result = helper.make_model(whole, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=FILE_VERSION)
-    facts = {"classes": preparation.classes, "columns": preparation.schema.input_names}
+    facts = {
+        "classes": preparation.classes,
+        "columns": preparation.schema.input_names if preparation.schema.names else [],
+        "shape": preparation.shape,
+    }
     helper.set_model_props(result, {name: json.dumps(value) for name, value in facts.items()})
     return bytes(result.SerializeToString())
 
@@ -80,7 +85,7 @@ class _Graph:
 
     def arrays(self, module: Module, *names: str) -> list[np.ndarray]:
         """Those of these that it has."""
-        keys = [(module.name + name).replace("in_proj.", "in_proj_") for name in names]
+        keys = [pytorch.joined(module.name, name) for name in names]
         return [self.tensors[key].astype(np.float32) for key in keys if key in self.tensors]
 
     def through(self, module: Module, x: str) -> str:

@@ -1,10 +1,8 @@
 """What a layer is, without its values: its class, its arguments, its shapes, and the layers inside it."""
 
-import inspect
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache as remember
 from typing import Any
 
 import numpy as np
@@ -16,7 +14,7 @@ from nn.network.attention import Attention
 from nn.network.backpropagation import Chain
 from nn.network.normalisation import without_bias
 from nn.network.recurrent import Recurrent
-from nn.network.registry import Array, Shape
+from nn.network.registry import Array, Shape, instance, parameters_of
 
 CONTAINERS = (Chain, containers.Residual, containers.Branches)
 
@@ -66,20 +64,6 @@ class Module:
 
 def every_module(modules: list[Module]) -> list[Module]:
     return [each for module in modules for _, each in module.tree()]
-
-
-@remember
-def parameters_of(cls: Any) -> dict[str, inspect.Parameter]:
-    return dict(inspect.signature(cls).parameters)
-
-
-def instance(cls: Any, first: Any, **arguments: Any) -> Any:
-    """A class that has no use for its first argument, such as the shape, need not take it.
-
-    One with a default, as in ELU's `alpha=1.0`, is the class's own business.
-    """
-    asks_for_it = any(each.default is each.empty for each in parameters_of(cls).values())
-    return cls(first, **arguments) if asks_for_it else cls(**arguments)
 
 
 def _arrays(layer: Any) -> dict[str, np.ndarray]:

@@ -47,8 +47,8 @@ class Network:
     def layers(self) -> list[Any]:
         """A new layer for each module of the body, holding a copy of its tensors."""
         layers = [module.build() for module in self.body]
-        for slot in self.slots:
-            slot.put(self.tensors[slot.name], slot.holder(layers[slot.module]), self.dtype)
+        for slot, holder in zip(self.slots, pytorch.holders(self.slots, layers), strict=True):
+            slot.put(self.tensors[slot.name], holder, self.dtype)
         return layers
 
     def net_inputs(self, rows: Inputs, settings: Settings) -> Iterator[np.ndarray]:

@@ -37,10 +37,6 @@ class Slot:
     def shape_in_file(self) -> Shape:
         return self.shape[::-1] if self.shape != self.unfolded else tuple(self.shape[axis] for axis in self.axes)
 
-    def holder(self, layer: Any) -> Any:
-        """The part of its module's layer that has it."""
-        return containers.parts(layer)[self.part]
-
     def for_file(self, array: np.ndarray) -> np.ndarray:
         moved = np.reshape(array, self.unfolded).transpose(self.axes)
         return np.array(moved, np.int64 if self.is_a_count else None, order="C").reshape(self.shape_in_file)
@@ -62,11 +58,22 @@ class Slot:
         return replace(self, attribute=attribute, shape=shape, unfolded=shape, axes=tuple(range(len(shape))))
 
 
+def joined(part: str, name: str) -> str:
+    """PyTorch's attention keeps its first dense layer's arrays itself."""
+    return (part + name).replace("in_proj.", "in_proj_")
+
+
+def holders(slots: list[Slot], layers: list[Any]) -> list[Any]:
+    """For each slot, the part of its module's layer that has it."""
+    parts = list(map(containers.parts, layers))
+    return [parts[slot.module][slot.part] for slot in slots]
+
+
 def slots(modules: list[Module]) -> Iterator[Slot]:
     for number, module in enumerate(modules):
         follows_an_image = number > 0 and modules[number - 1].cls is Flatten and len(modules[number - 1].takes) == 3
         places = [(path[: path.rfind(".") + 1], path.rpartition(".")[2]) for path in module.arrays]
-        names = [(part + NAMES.get(attribute, attribute)).replace("in_proj.", "in_proj_") for part, attribute in places]
+        names = [joined(part, NAMES.get(attribute, attribute)) for part, attribute in places]
         for (part, attribute), shape, name in zip(places, module.arrays.values(), names, strict=True):
             unfolded = (*modules[number - 1].takes, shape[1]) if follows_an_image and attribute == "w" else shape
             axes = AXES[len(unfolded)] if attribute in WEIGHTS and len(unfolded) in AXES else tuple(range(len(shape)))

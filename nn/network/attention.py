@@ -19,7 +19,7 @@ from nn.network.containers import Residual, shape_after
 from nn.network.convolution import Convolution
 from nn.network.costs import softmax
 from nn.network.normalisation import LayerNormalisation
-from nn.network.registry import Array, Shape
+from nn.network.registry import Array, Shape, instance
 
 MOST_TOKENS = 4096  # p has the square of this for each head of each sample
 
@@ -31,6 +31,8 @@ class Patches:
     learns = ("positions",)
 
     def __init__(self, shape: Shape, size: int, width: int) -> None:
+        if len(shape) == 3 and size > min(shape[:2]):
+            raise ValueError(f"its {size}x{size} patches do not fit its {shape[0]}x{shape[1]} input")
         self.proj = Convolution(shape, width, size, stride=size)  # one dense layer, applied to each square
         self.grid = shape_after(self.proj, shape)  # (down, across, width)
         self.positions = np.zeros((self.grid[0] * self.grid[1], width))
@@ -96,7 +98,8 @@ class Transformer(Chain):
         self.self_attn = Attention(shape, heads)
         self.linear1, self.linear2 = TokenDense(shape, 2 * width), TokenDense((tokens, 2 * width), width)
         self.norm1, self.norm2 = LayerNormalisation(shape), LayerNormalisation(shape)
+        between = instance(activation, (tokens, 2 * width))
         super().__init__(
             Residual(Chain(self.norm1, self.self_attn)),  # the tokens look at one another
-            Residual(Chain(self.norm2, self.linear1, activation(), self.linear2)),  # then each is worked on alone
+            Residual(Chain(self.norm2, self.linear1, between, self.linear2)),  # then each is worked on alone
         )

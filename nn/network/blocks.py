@@ -10,7 +10,7 @@ from nn.network.containers import Branches, Residual, shape_after
 from nn.network.convolution import Convolution
 from nn.network.normalisation import BatchNormalisation, without_bias
 from nn.network.pooling import MaxPooling
-from nn.network.registry import Shape
+from nn.network.registry import Shape, instance
 
 MOST_DENSE_LAYERS = 100  # the deepest DenseNet has blocks of 64
 
@@ -33,8 +33,8 @@ class BasicBlock(Chain):
         self.downsample = None
         if new_shape != shape:  # then x must be projected before it can be added
             self.downsample = Chain(convolution(shape, channels, 1, stride), BatchNormalisation(new_shape))
-        change = Chain(self.conv1, self.bn1, activation(), self.conv2, self.bn2)
-        super().__init__(Residual(change, self.downsample), activation())
+        change = Chain(self.conv1, self.bn1, instance(activation, new_shape), self.conv2, self.bn2)
+        super().__init__(Residual(change, self.downsample), instance(activation, new_shape))
 
 
 class Unit(Chain):
@@ -43,7 +43,7 @@ class Unit(Chain):
     def __init__(self, shape: Shape, channels: int, size: int, activation: type) -> None:
         self.conv = convolution(shape, channels, size)
         self.bn = BatchNormalisation((*shape[:2], channels))
-        super().__init__(self.conv, self.bn, activation())
+        super().__init__(self.conv, self.bn, instance(activation, (*shape[:2], channels)))
 
 
 @registry.layer("inception{channels}")
@@ -67,7 +67,7 @@ class DenseLayer(Branches):
 
     def __init__(self, shape: Shape, growth: int, activation: type) -> None:
         self.norm, self.conv = BatchNormalisation(shape), convolution(shape, growth, 3)
-        super().__init__(Chain(), Chain(self.norm, activation(), self.conv))
+        super().__init__(Chain(), Chain(self.norm, instance(activation, shape), self.conv))
 
 
 @registry.layer("denseblock{growth}x{depth}")
@@ -78,5 +78,6 @@ class DenseBlock(Chain):
         if depth > MOST_DENSE_LAYERS:
             raise ValueError(f"a block may have at most {MOST_DENSE_LAYERS} layers")
         layers = [DenseLayer((*shape[:-1], shape[-1] + n * growth), growth, activation) for n in range(depth)]
-        vars(self).update({f"denselayer{n}": layer for n, layer in enumerate(layers, 1)})
+        for number, layer in enumerate(layers, 1):
+            setattr(self, f"denselayer{number}", layer)
         super().__init__(*layers)

@@ -52,11 +52,16 @@ def shape_after(layer: Any, shape: Shape) -> Shape:
 def children(layer: Any) -> Iterator[tuple[str, Any]]:
     """The layers that it holds, each with its name, as PyTorch has it. Those in `layers` have only numbers."""
     for name, held in vars(layer).items():
-        if isinstance(held, list | tuple):
-            prefix = "" if name == "layers" else f"{name}."
-            yield from ((f"{prefix}{n}", each) for n, each in enumerate(held) if _is_a_layer(each))
-        elif _is_a_layer(held):
-            yield name, held
+        for path, child in _layers_in(held, name):
+            yield path.removeprefix("layers."), child
+
+
+def _layers_in(thing: Any, name: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(thing, list | tuple | dict):
+        for key, each in thing.items() if isinstance(thing, dict) else enumerate(thing):
+            yield from _layers_in(each, f"{name}.{key}")
+    elif _is_a_layer(thing):
+        yield name, thing
 
 
 def _is_a_layer(thing: Any) -> bool:

@@ -12,12 +12,16 @@ from nn.network.convolution import checked_stride
 from nn.network.primitives import WINDOW, add_patches, padded, patches, places, unpool
 from nn.network.registry import Array, Shape
 
+WIDE_PADDING = 8  # up to this is allowed even around a tiny image
+
 
 class Pooling:
     def __init__(self, shape: Shape, size: int, stride: int = 0, padding: int = 0) -> None:
         self.size, self.stride, self.padding = size, checked_stride(shape, size, stride or size, padding), padding
         if 2 * padding > size:
             raise ValueError("its padding can be at most half its window")
+        if padding > max(*shape[:2], WIDE_PADDING):
+            raise ValueError("its padding is wider than the image itself")
 
 
 @registry.layer("pool{size}[s{stride}][p{padding}]")
@@ -51,7 +55,7 @@ class GlobalAveragePooling:
 
     def __init__(self, shape: Shape) -> None:
         if len(shape) == 1:
-            raise ValueError("it needs an image or tokens, but comes after a dense layer")
+            raise ValueError("it needs an image or tokens, but comes after a layer that gives only one row")
         self.places, self.axes = shape[:-1], tuple(range(1, len(shape)))
 
     def forward(self, x: Array) -> Array:

@@ -26,7 +26,7 @@ class Recurrent:
 
     def __init__(self, shape: Shape, size: int, every_state: bool = False) -> None:
         if len(shape) < 2:
-            raise ValueError("it needs rows to read, but comes after a dense layer")
+            raise ValueError("it needs rows to read, but comes after a layer that gives only one")
         self.size, self.every_state, inputs = size, every_state, math.prod(shape[1:])
         self.wx, self.wh = np.zeros((inputs, self.gates * size)), np.zeros((size, self.gates * size))
         self.bx, self.bh = np.zeros(self.gates * size), np.zeros(self.gates * size)
@@ -34,7 +34,7 @@ class Recurrent:
 
     def forward(self, x: Array) -> Array:
         self.shape, self.x = x.shape, x.reshape(len(x), x.shape[1], len(self.wx))  # (m, steps, inputs)
-        self.c = h = np.zeros((len(x), self.size), x.dtype)
+        h = np.zeros((len(x), self.size), x.dtype)
         self.states, self.kept = [h], list[tuple]()
         for t in range(x.shape[1]):
             h = self.step(self.x[:, t] @ self.wx + self.bx, h @ self.wh + self.bh, h)
@@ -42,7 +42,8 @@ class Recurrent:
         return np.stack(self.states[1:], axis=1) if self.every_state else h
 
     def backward(self, delta: Array) -> Array:
-        dh, self.dc, errors = 0 if self.every_state else delta, 0, []
+        dh = 0 if self.every_state else delta  # the error of the state, as it comes back from later steps
+        errors = []
         for t in reversed(range(len(self.kept))):
             da, db, dh = self.step_back(dh + delta[:, t] if self.every_state else dh, *self.kept[t])
             dh = dh + db @ self.wh.T  # BP2, to the step before
@@ -101,6 +102,10 @@ class LSTM(Recurrent):
     """The cell c is a longer memory. The gates say what goes in (i), what stays (f), and what comes out (o)."""
 
     gates = 4
+
+    def forward(self, x: Array) -> Array:
+        self.c, self.dc = np.zeros((len(x), self.size), x.dtype), 0  # the cell, and its error
+        return super().forward(x)
 
     def step(self, a: Array, b: Array, h: Array) -> Array:
         i, f, g, o = np.split(a + b, 4, axis=1)

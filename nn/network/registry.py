@@ -1,6 +1,8 @@
 """The names by which settings ask for activations, layers, costs and optimizers. A plugin adds its own here."""
 
+import inspect
 from collections.abc import Callable
+from functools import cache as remember
 from typing import Any, TypeVar
 
 Array = Any  # a NumPy array, or the compiler's stand-in for one
@@ -37,6 +39,20 @@ def optimizer(name: str) -> Callable[[Class], Class]:
 
 def is_built_in(cls: type) -> bool:
     return cls.__module__.startswith("nn.")
+
+
+@remember
+def parameters_of(cls: Any) -> dict[str, inspect.Parameter]:
+    return dict(inspect.signature(cls).parameters)
+
+
+def instance(cls: Any, first: Any, **arguments: Any) -> Any:
+    """A class that has no use for its first argument, such as the shape, need not take it.
+
+    One with a default, as in ELU's `alpha=1.0`, is the class's own business.
+    """
+    asks_for_it = any(each.default is each.empty for each in parameters_of(cls).values())
+    return cls(first, **arguments) if asks_for_it else cls(**arguments)
 
 
 def _registering(role: str, name: str) -> Callable[[Class], Class]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogFormatter, MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullFormatter
 
 from nn.models.history import Epoch, peak
 from nn.plots import style
@@ -45,7 +45,9 @@ def gradients(sizes: dict[int, dict[str, float]]) -> Figure:
     if any(any(each.values()) for each in sizes.values()):
         axes.set_yscale("log")
         axes.yaxis.set_major_formatter("{x:g}")
-        axes.yaxis.set_minor_formatter(LogFormatter())
+        axes.yaxis.set_minor_formatter(NullFormatter())
+        low, high = np.log10(axes.get_ylim())
+        axes.set_ylim(10 ** np.floor(low), 10 ** np.ceil(high))  # so that at least two marks have numbers
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     figure.legend(loc="outside right upper", title="Weights, first to last", handlelength=3.5, fontsize=9)
     return figure

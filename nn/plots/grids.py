@@ -23,7 +23,12 @@ def against(settings: Any, name: str, measure: str, remark: str, metric: str) ->
     if len(x) <= 15:
         for place, value, top in zip(x, median, high, strict=True):
             axes.annotate(
-                f"{value:.2f}", (place, top), (0, 7), textcoords="offset points", ha="center", fontsize=9, bbox=BACKING
+                f"{value:.2f}",
+                (place, value),
+                (6, 6) if top > value else (-14, 7),
+                textcoords="offset points",
+                fontsize=9,
+                bbox=BACKING,
             )
         if numeric and min(x) > 0:
             style.log_axis(axes, x)

@@ -13,8 +13,8 @@ import numpy as np
 from nn import limits
 from nn.data import problem
 from nn.data.problem import Problem
-from nn.errors import DivergedError
-from nn.files import outputs
+from nn.errors import DivergedError, Error, counted
+from nn.files import cache, outputs
 from nn.files.guard import Guard, Kind
 from nn.models.architecture import design
 from nn.settings import Settings
@@ -72,6 +72,15 @@ def side_by_side(tasks: Mapping[Any, Callable[..., Any]], jobs: int | None) -> R
         pool.shutdown(cancel_futures=True)
 
 
+def _check_each_fold_has_each_class(data: Problem, folds: int) -> None:
+    """A mean over the classes would be too high in a fold that lacks the hardest."""
+    assert data.train.targets is not None
+    neurons, sizes = np.unique(data.train.targets, return_counts=True)
+    if sizes.min() < folds:
+        rarest = f"class {data.preparation.classes[neurons[sizes.argmin()]]} has only {counted(sizes.min(), 'sample')}"
+        raise Error(f"{rarest}, and this metric needs one in each of the {folds} folds; use fewer")
+
+
 class Sweep:
     def __init__(self, plan: Plan, fresh: bool = False, cached: bool = True, force: bool = False) -> None:
         self.plan, self.runs, job = plan, plan.runs(), plan.job
@@ -82,6 +91,8 @@ class Sweep:
             self.guard.claim(path, Kind.PLOT)
         variants = {data_variant(settings): settings for settings in self.runs.values()}
         self.problems = {variant: problem.load(job, settings, cached) for variant, settings in variants.items()}
+        if plan.folds and plan.metric != "accuracy":
+            _check_each_fold_has_each_class(self.data, plan.folds)
         data_keys = {variant: data.key() for variant, data in self.problems.items()}
         self._keys = {name: records.run_key(each, data_keys[data_variant(each)]) for name, each in self.runs.items()}
         self._work = {name: self._estimate(settings) for name, settings in self.runs.items()}
@@ -97,6 +108,11 @@ class Sweep:
     @property
     def data(self) -> Problem:
         return next(iter(self.problems.values()))
+
+    @property
+    def key(self) -> str:
+        """A hash of all that decides its runs."""
+        return cache.key(self._keys)
 
     @property
     def outcomes(self) -> list[Outcome]:

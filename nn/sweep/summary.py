@@ -70,9 +70,14 @@ def measure_in_words(plan: Plan, column: str) -> str:
 def by_setting(plan: Plan, frame: pd.DataFrame, column: str) -> pd.DataFrame:
     """A row for each setting, with its figure, the lowest and the highest, and which runs they come from.
 
-    The figure is the median over its seeds, or the mean over its folds. If a fold diverged, it has none.
+    The figure is the median over its seeds, of which one that diverged counts as 0. Or it is the mean over its folds,
+    unless one of those diverged.
     """
-    groups = frame.assign(run=frame.index).groupby(plan.varied or ["batch_size"], sort=False)
+    keys = plan.varied or ["batch_size"]
+    if not plan.folds:
+        has_a_score = frame.groupby(keys)[column].transform("count") > 0
+        frame = frame.assign(**{column: frame[column].mask(has_a_score & frame[column].isna(), 0)})
+    groups = frame.assign(run=frame.index).groupby(keys, sort=False)
     figure = (lambda scores: scores.mean(skipna=False)) if plan.folds else "median"
     return groups.agg(
         figure=(column, figure),
@@ -129,5 +134,5 @@ def _curves(plan: Plan, outcomes: list[Outcome], settings: pd.DataFrame, column:
     if len(shown) < len(settings):
         title += f", the best {len(shown)} settings"
     if (runs := len(settings.runs[0])) > 1:
-        title += f" (median and range of {runs} {'folds' if plan.folds else 'seeds'})"
+        title += f" (median and range of {runs} {'runs' if plan.folds else 'seeds'})"
     return curves.several(series, title, NAMES[metric])

@@ -97,5 +97,6 @@ def _why_missed(model: Model, sizes: np.ndarray, missed: list[int]) -> str:
         advice = "" if model.settings.class_weight else "; try --class-weight balanced"
         return f"The training set has few samples of such a class, at most {counts.max():,}{advice}."
     if model.settings.cost == "quadratic":
-        return "An output neuron may be saturated; try another --seed, --init xavier, or --cost cross-entropy."
+        other_start = "another --seed, --init xavier" if model.settings.init == "normal" else "more --epochs"
+        return f"An output neuron may be saturated; try {other_start}, or --cost cross-entropy."
     return "Try more --epochs, or a lower --learning-rate."

@@ -21,6 +21,8 @@ def of(setting: str | None, targets: np.ndarray, classes: list) -> np.ndarray | 
     if (neurons < 0).any():
         raise Error(f"class_weight names {list(given)[neurons.argmin()]!r}, but the classes are {some_of(classes)}")
     weights[neurons] = list(given.values())
+    if not weights.any():
+        raise Error("class_weight gives every class the weight 0, so nothing could be learned")
     return weights
 
 
@@ -32,4 +34,6 @@ def _by_label(setting: str) -> dict[str, float]:
             return dict(given)
     except (ValueError, TypeError, AttributeError):
         pass
-    raise Error(f"class_weight must be balanced, or a table of labels and their weights, not {setting!r}")
+    raise Error(
+        f"class_weight must be balanced, or in a config or in Python a table such as {{spam = 5}}, not {setting!r}"
+    )

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from nn.models.architecture import has_blocks
+from nn.models.architecture import BLOCKS, has_any
+from nn.network.convolution import Convolution
 from nn.settings import Settings
 
 ASSIGNMENT_RATE, ASSIGNMENT_BATCH = 3.0, 20
@@ -26,7 +27,7 @@ def resolve(settings: Settings) -> Settings:
             settings, learning_rate=settings.learning_rate or ASSIGNMENT_RATE, init=settings.init or "normal"
         )
     init = settings.init or ("he" if settings.activation in RELUS else "xavier")
-    if settings.clip is None and settings.optimizer in PLAIN_OPTIMIZERS and has_blocks(settings.hidden):
+    if settings.clip is None and settings.optimizer in PLAIN_OPTIMIZERS and _is_touchy(settings):
         settings = replace(settings, clip=BLOCK_CLIPS[_cost(settings)])
     return replace(settings, init=init, learning_rate=settings.learning_rate or float(f"{_rate(settings, init):.2g}"))
 
@@ -34,6 +35,12 @@ def resolve(settings: Settings) -> Settings:
 def usual_rate(settings: Settings) -> float:
     """The rate that these settings would get if they named none."""
     return resolve(replace(settings, learning_rate=None)).learning_rate or ASSIGNMENT_RATE
+
+
+def _is_touchy(settings: Settings) -> bool:
+    """Whether one large gradient can ruin it. After a convolution that saturates the quadratic cost's outputs."""
+    is_left_to_us = settings.cost == "quadratic" and settings.learning_rate is None
+    return has_any(settings.hidden, *BLOCKS) or (is_left_to_us and has_any(settings.hidden, Convolution))
 
 
 def _cost(settings: Settings) -> str:
@@ -49,7 +56,7 @@ def _rate(settings: Settings, init: str) -> float:
         return UNKNOWN_OPTIMIZERS_RATE
     rates = SGD_RATES[_cost(settings)]
     rate = rates.get(None if settings.hidden == "0" else settings.activation, rates["relu"])
-    if has_blocks(settings.hidden):
+    if _is_touchy(settings):
         rate = BLOCK_RATES[_cost(settings)]
     if settings.optimizer == "momentum":
         rate /= 10  # a momentum of 0.9 makes each step ten times as long
@@ -63,6 +70,6 @@ def _adaptive_rate(settings: Settings, init: str) -> float:
         rate *= 5  # N(0, 1) weights are large, and have far to go
     if settings.activation in RELUS and settings.optimizer == "adagrad":
         rate /= 2  # its first steps are full-sized
-    if settings.cost == "quadratic" and has_blocks(settings.hidden):
-        rate /= 4  # a block's many outputs would soon saturate the output sigmoids
+    if settings.cost == "quadratic" and _is_touchy(settings):
+        rate /= 4  # its many hidden outputs would soon saturate the output sigmoids
     return rate

@@ -11,7 +11,7 @@ import numpy as np
 from nn.data import arrays
 from nn.errors import Error, some_of
 from nn.files.streams import naming
-from nn.models import saved
+from nn.models import architecture, saved
 from nn.models.model import Model
 from nn.models.network import Network
 from nn.models.pytorch import Slot
@@ -36,10 +36,17 @@ def from_model(new: Network, model: Model, classes: list) -> Network:
     ours, theirs = new.slots, model.network.slots
     if classes != model.preparation.classes:
         ours, theirs = (_without_the_output_layer(slots) for slots in (ours, theirs))
-    if [(slot.attribute, slot.shape) for slot in ours] != [(slot.attribute, slot.shape) for slot in theirs]:
+    has_its_shapes = [(slot.attribute, slot.shape) for slot in ours] == [
+        (slot.attribute, slot.shape) for slot in theirs
+    ]
+    if not has_its_shapes or _hidden_words(new) != _hidden_words(model.network):
         raise Error(f"its layers are {model.settings.hidden}; give that as NHidden")
     taken = {slot.name: model.network.tensors[old.name] for slot, old in zip(ours, theirs, strict=True)}
     return _with_tensors(new, taken)
+
+
+def _hidden_words(network: Network) -> list[str]:
+    return list(filter(None, map(architecture.word_for, network.body[:-1])))
 
 
 def _without_the_output_layer(slots: list[Slot]) -> list[Slot]:

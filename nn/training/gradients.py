@@ -21,6 +21,7 @@ def sizes(run: Run) -> dict[str, float]:
     slots = [slot for slot in network.slots if slot.attribute in pytorch.WEIGHTS]
     samples = np.random.default_rng(0).permutation(run.samples)[:SAMPLES]
     batches = np.array_split(samples, math.ceil(len(samples) / settings.batch_size))
+    holders = pytorch.holders(slots, layers)
     squares = np.zeros(len(slots))
     for batch in batches:
         x = train.inputs.take(batch).reshape(len(batch), *network.modules[0].takes)
@@ -28,7 +29,7 @@ def sizes(run: Run) -> dict[str, float]:
             z = Chain(*layers).forward(x)
             cost.forward(z, targets_for(train.targets[batch, None], z.shape[1], settings.smoothing, z.dtype))
             Chain(*layers).backward(cost.backward())
-        gradients = (getattr(slot.holder(layers[slot.module]), "d" + slot.attribute, 0) for slot in slots)
+        gradients = (getattr(holder, "d" + slot.attribute, 0) for slot, holder in zip(slots, holders, strict=True))
         squares += [np.mean(np.square(gradient / len(batch), dtype=float)) for gradient in gradients]
     names = (f"{slot.name} ({architecture.word_for(network.modules[slot.module])})" for slot in slots)
     return dict(zip(names, np.sqrt(squares / len(batches)).tolist(), strict=True))

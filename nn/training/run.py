@@ -128,7 +128,7 @@ class Run:
                 )
         timed = f"{settings.schedule} schedule" if settings.schedule != "constant" else settings.fade and "fade"
         if model.history and timed and settings.epochs != model.settings.epochs:
-            raise Error(f"its {timed} is {model.settings.epochs} epochs long, not {settings.epochs}")
+            raise Error(f"its {timed} is {model.settings.epochs} epochs long, not {settings.epochs}; see --start-from")
         if settings.epochs < len(model.history):
             raise Error(
                 f"it has had {len(model.history)} epochs already; --epochs is the total, not {settings.epochs} more"

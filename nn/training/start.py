@@ -17,11 +17,10 @@ from nn.training.seeds import Purpose, generator
 def new_network(settings: Settings, shape: Shape, outputs: int) -> Network:
     """Matrices of weights `w`, and their biases `b`, are drawn as `init` says. The rest start as their layers say."""
     modules, random, tensors = design(settings, shape, outputs), generator(settings.seed, Purpose.START), {}
-    layers: dict[int, Any] = {}
-    for slot in pytorch.slots(modules):
-        if slot.module not in layers:
-            layers = {slot.module: _built(modules[slot.module], [settings.seed % 2**32, slot.module])}
-        layer, shape_in_file = slot.holder(layers[slot.module]), slot.shape_in_file
+    layers = [_built(module, [settings.seed % 2**32, number]) for number, module in enumerate(modules)]
+    slots = list(pytorch.slots(modules))
+    for slot, layer in zip(slots, pytorch.holders(slots, layers), strict=True):
+        shape_in_file = slot.shape_in_file
         is_drawn = slot.attribute in ("w", "b") and np.ndim(getattr(layer, "w", 0)) > 1
         if deviation := getattr(layer, "deviations", {}).get(slot.attribute):
             tensor = random.normal(0, deviation, shape_in_file)

@@ -14,15 +14,14 @@ from nn import limits, plugins
 from nn.data.augmentation import Distortion
 from nn.data.problem import Problem
 from nn.models.engines import Scale, engine_for, table_of
-from nn.models.module import instance
 from nn.models.network import Network, in_running_order, key_of, multiply_adds
-from nn.models.pytorch import Slot
+from nn.models.pytorch import Slot, holders
 from nn.network import containers
 from nn.network.backpropagation import Chain, train_on_batch
 from nn.network.costs import Weighted
 from nn.network.optimizers import AdamW, Clipped, Muon, WeightDecay
 from nn.network.primitives import RANDOM_BITS, mostly_zeros, scramble
-from nn.network.registry import Array, Shape
+from nn.network.registry import Array, Shape, instance
 from nn.settings import Settings
 from nn.training import class_weights, schedules
 from nn.training.seeds import Purpose, generator
@@ -79,7 +78,8 @@ class Trainer:
         limits.check(self.batch_size * values, limits.BATCH_VALUES, "activations in a batch")
         self.layers, self._targets = network.layers(), targets
         self._tables = [table_of(inputs), targets.astype(np.int32)[:, None]]
-        self._holders = {slot.name: (slot.holder(self.layers[slot.module]), slot) for slot in network.slots}
+        held = zip(holders(network.slots, self.layers), network.slots, strict=True)
+        self._holders = {slot.name: (holder, slot) for holder, slot in held}
         cost, optimizer = plugins.named("cost", settings.cost), plugins.named("optimizer", settings.optimizer)
         chain, weights = (
             Chain(*in_running_order(self.layers)),

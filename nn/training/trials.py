@@ -9,9 +9,8 @@ import numpy as np
 from nn.compiler.tracing import contents, found_at
 from nn.errors import Error
 from nn.models.engines import Uncompiled, engine_for
-from nn.models.module import instance
 from nn.network import containers
-from nn.network.registry import Array, Shape
+from nn.network.registry import Array, Shape, instance
 from nn.settings import Settings
 
 FLOAT64 = np.dtype(np.float64)
