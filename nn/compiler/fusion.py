@@ -11,6 +11,7 @@ from nn.compiler.graph import ANCHORS, LONE_ANCHORS, LOOKUPS, REDUCTIONS, Graph,
 from nn.compiler.layout import Buffer, Shape, Use
 
 CHEAP = {"add", "subtract", "multiply", "negative", "maximum", "less", "less_equal"}  # quicker to redo than to store
+MOST_STORES = 8  # in a kernel that takes in work it does not need: a long one is slow to compile, and seldom reused
 NEIGHBOURS = 4  # how many of the kernels that follow a node are tried, if none of those that need it will do
 
 
@@ -135,6 +136,8 @@ class _Fusion:
         if node.op in LONE_ANCHORS or node.op == "accumulate" or (kernel.anchor and kernel.anchor.op in LONE_ANCHORS):
             return False
         if not is_needed_there and (kernel.anchor or kernel.accumulates or node.op in ANCHORS | LOOKUPS):
+            return False
+        if not is_needed_there and len(kernel.stores) >= MOST_STORES:
             return False
         if node.op in ANCHORS:
             if has_its_shape and not kernel.anchor and not kernel.reduced:

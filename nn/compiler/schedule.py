@@ -91,6 +91,7 @@ def schedule(kernels: list[Kernel], order: Buffer, dtype: np.dtype, threads: int
     work, samples = sum(task.work for task in tasks), order.shape[0]
     parts = max(1, min(threads, work // WORK_FOR_A_THREAD))
     changing = {buffer for task in tasks for buffer in task.writes}
+    changes_state = any(x.use is Use.STATE for x in changing)
     stages, cut_by_rows, read_by_columns = list[Stage](), set[Buffer](), set[Buffer]()
     for are_large, run in itertools.groupby(_in_phases(tasks), lambda task: _has_large_samples(task, samples)):
         if are_large:
@@ -99,7 +100,7 @@ def schedule(kernels: list[Kernel], order: Buffer, dtype: np.dtype, threads: int
             stages += new
             continue
         for task in run:
-            follows_rows = bool(task.reads & cut_by_rows) or not any(x.use is Use.STATE for x in changing)
+            follows_rows = bool(task.reads & cut_by_rows) or not changes_state
             stages.append(_shared(task, _axis_to_cut(task, changing, read_by_columns, follows_rows, parts), parts))
             read_by_columns |= task.reads if stages[-1].axis == len(task.blueprint.shape) - 1 else set()
             cut_by_rows |= task.writes if task.is_by_sample and stages[-1].axis == 0 else set()

@@ -17,6 +17,8 @@ from nn.network import registry
 from nn.network.backpropagation import sigmoid
 from nn.network.registry import Array, Shape
 
+MOST_STEPS = 4096  # compiling takes some milliseconds for each
+
 
 class Recurrent:
     """What the three share. `step` makes the next state, and `step_back` takes the error back through one step."""
@@ -27,6 +29,8 @@ class Recurrent:
     def __init__(self, shape: Shape, size: int, every_state: bool = False) -> None:
         if len(shape) < 2:
             raise ValueError("it needs rows to read, but comes after a layer that gives only one")
+        if shape[0] > MOST_STEPS:
+            raise ValueError(f"its {shape[0]:,} rows are more than the limit of {MOST_STEPS:,}")
         self.size, self.every_state, inputs = size, every_state, math.prod(shape[1:])
         self.wx, self.wh = np.zeros((inputs, self.gates * size)), np.zeros((size, self.gates * size))
         self.bx, self.bh = np.zeros(self.gates * size), np.zeros(self.gates * size)
