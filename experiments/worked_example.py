@@ -114,7 +114,7 @@ def draw(example: Example, path: Path, guard: Guard) -> None:
         start, arrow = places[source], {"arrowstyle": "-|>", "color": "#777777", "shrinkA": 19, "shrinkB": 19}
         axes.annotate("", end, start, arrowprops=arrow, zorder=1)
         if len(layers[int(start[0])]) * len(layers[int(end[0])]) <= MOST_NAMED_LINKS:
-            axes.text(*(start + 0.3 * (end - start)), text, **label)
+            axes.text(*(start + 0.2 * (end - start)), text, **label)
     for name, place in places.items():
         circle = {"boxstyle": "circle,pad=0.6", "facecolor": "#E3F0F8", "edgecolor": style.COLOURS[0]}
         axes.text(*place, name, ha="center", va="center", fontsize=13, bbox=circle)
