@@ -123,11 +123,11 @@ def _ink(grey: np.ndarray) -> np.ndarray:
 
 def _main_marks(ink: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """A coarse mask of the marks that make up the character: not specks, and not the edge of the page."""
+    from scipy import ndimage
+
     mass = _resized(ink * (ink > CLEAR_INK), shape, Image.Resampling.BOX)
     marked = _sweep(np.pad(mass > 0, 1), 1, np.maximum)
-    marks, before = marked * np.arange(1, mass.size + 1, dtype=np.int16).reshape(shape), ~marked
-    while not np.array_equal(marks, before):  # each mark ends up with the highest number in it
-        marks, before = marked * _sweep(np.pad(marks, 1), 1, np.maximum), marks
+    marks, _ = ndimage.label(marked, np.ones((3, 3)))  # a number for each mark, whose pixels may touch at a corner
     weights = np.bincount(marks.ravel(), mass.ravel())
     inner = weights.copy()
     inner[_border(marks)] = 0
