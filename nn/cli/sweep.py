@@ -77,7 +77,7 @@ def conduct(
     summary = import_module("nn.sweep.summary")
     frame, plots = summary.write(plan, work.outcomes, work.guard)
     column = summary.measure(plan, frame)
-    settings = summary.by_setting(plan, frame, column).sort_values("figure", ascending=False, kind="stable")
+    settings = summary.ranked(plan, frame, column)
     if plan.folds:
         say("", *terminal.table(_means(plan, settings)), "")
     for best in settings.dropna(subset="figure").head(1).to_dict("records"):

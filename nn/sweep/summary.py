@@ -88,6 +88,11 @@ def by_setting(plan: Plan, frame: pd.DataFrame, column: str) -> pd.DataFrame:
     ).reset_index()
 
 
+def ranked(plan: Plan, frame: pd.DataFrame, column: str) -> pd.DataFrame:
+    """Those rows with the best first. A tie keeps the grid's order, and a setting without a figure comes last."""
+    return by_setting(plan, frame, column).sort_values("figure", ascending=False, kind="stable")
+
+
 def label(names: list[str], row: Any) -> str:
     """A setting in words, such as "learning rate 3, batch size 20"."""
     return in_words({name: row[name] for name in names}) or "the settings"

@@ -16,11 +16,7 @@ LOPSIDED = 2 / 3  # the commonest class's share, from which plain accuracy says 
 
 def in_words(sweep: Sweep, frame: Any, column: str) -> list[str]:
     """How the best setting, by this column of the summary, stands against the others and against a constant answer."""
-    rows = (
-        summary.by_setting(sweep.plan, frame, column)
-        .dropna(subset="figure")
-        .sort_values("figure", ascending=False, kind="stable")
-    )
+    rows = summary.ranked(sweep.plan, frame, column).dropna(subset="figure")
     if rows.empty:
         return []
     best, *others = rows.to_dict("records")
